@@ -1,0 +1,3 @@
+from kcsearch.cli import main
+
+main()

@@ -1,0 +1,21 @@
+"""The kinds of array that pass between modules."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Labels = NDArray[np.integer[Any]]
+Integers = NDArray[Any]  # exact coordinates: int64, or Python ints (dtype object) where int64 is too narrow
+
+
+def integers(values: Any) -> Integers:
+    """Integers as int64 if a difference of any two fits in it, else as Python ints."""
+    try:
+        narrow = np.asarray(values, dtype=np.int64)
+        if max(int(narrow.max(initial=0)), -int(narrow.min(initial=0))) < 2**62:
+            return narrow
+    except OverflowError:
+        pass
+    return np.asarray(values, dtype=object)

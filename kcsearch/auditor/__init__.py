@@ -1,0 +1,1 @@
+"""Tests of other k-means implementations."""

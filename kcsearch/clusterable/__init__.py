@@ -1,0 +1,1 @@
+"""(α,γ) clusterability, after Daniely, Linial and Saks."""

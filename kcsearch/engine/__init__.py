@@ -1,0 +1,1 @@
+"""Searches: the only home of Optuna and Ray."""

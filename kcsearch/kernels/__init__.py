@@ -1,0 +1,1 @@
+"""Float k-means. It proposes partitions and never decides a verdict."""

@@ -1,0 +1,23 @@
+"""The one place that sets Numba's options."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar, cast
+
+import numba
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def _compiler(**options: Any) -> Callable[[F], F]:
+    def compile_lazily(function: F) -> F:
+        kernel = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+        with suppress(RuntimeError):  # with no writable folder, every process compiles for itself
+            kernel.enable_caching()
+        return cast(F, kernel)
+
+    return compile_lazily
+
+
+jit = _compiler()  # IEEE arithmetic in the order written: the only kind that a proof may use
+fast = _compiler(fastmath={"reassoc", "contract", "arcp", "nsz"})  # may reorder sums: only for proposals

@@ -1,0 +1,44 @@
+"""Exact facts about partitions, which are arrays of labels from 0."""
+
+from fractions import Fraction
+
+import numpy as np
+
+from kcsearch.arrays import Integers, Labels
+
+
+def canonical(labels: Labels) -> Labels:
+    """The same partition, with clusters numbered in the order of their first points."""
+    _, first, inverse = np.unique(labels, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(first))[inverse]
+
+
+def cost(X: Integers, labels: Labels) -> Fraction:
+    """The sum of squared distances to the cluster means."""
+    X = X - X.min(axis=0)
+    if X.size * int(X.max()) ** 2 >= 2**63:
+        X = X.astype(object)
+    sizes = np.bincount(labels)
+    sizes = sizes[sizes > 0]
+    sums = np.add.reduceat(X[np.argsort(labels, kind="stable")], np.cumsum(sizes) - sizes).astype(object)
+    return Fraction(int((X * X).sum())) - sum(map(Fraction, (sums * sums).sum(axis=1), sizes.tolist()))
+
+
+def overlaps(first: Labels, second: Labels, weights: Labels | None = None) -> Labels:
+    """How many points each cluster of `first` (rows) shares with each of `second` (columns)."""
+    table = np.zeros((int(max(first.max(), second.max())) + 1,) * 2, dtype=np.int64)
+    np.add.at(table, (first, second), 1 if weights is None else weights)
+    return table
+
+
+def matched(first: Labels, second: Labels, weights: Labels | None = None) -> Labels:
+    """`second`, with its clusters renamed to agree with `first` on as many points as possible."""
+    from scipy.optimize import linear_sum_assignment  # slow to import, and queries never need it
+
+    return linear_sum_assignment(overlaps(second, first, weights), maximize=True)[1][second]
+
+
+def moved(first: Labels, second: Labels, weights: Labels | None = None) -> int:
+    """How many points change cluster under the best matching of labels."""
+    changed = matched(first, second, weights) != first
+    return int(changed.sum() if weights is None else weights[changed].sum())

@@ -1,0 +1,1 @@
+"""Geometries, Γ-transforms and their refinement: floats that propose candidates."""
