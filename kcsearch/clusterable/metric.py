@@ -1,0 +1,62 @@
+"""Finite metric spaces. All that the rest of the package asks of one is the mean distance to a set."""
+
+from typing import Protocol
+
+import numpy as np
+
+from kcsearch.arrays import Floats, Integers, Labels
+from kcsearch.kernels.jit import jit
+
+TILE = 256  # points whose coordinates stay in the cache while the members of a set pass over them
+STEP = 200_000_000  # coordinate differences in one call of a kernel: a tenth of a second, so that Ctrl-C is seen
+
+
+class Space(Protocol):
+    n: int
+
+    def mean_to(self, members: Labels) -> Floats:
+        """Δ(x, members) for every point x, in some fixed unit. `members` holds row numbers."""
+
+
+class Euclidean:
+    """Points, with no matrix of distances. Differences are taken directly, so the origin does not matter."""
+
+    def __init__(self, X: Floats | Integers) -> None:
+        self.n, d = X.shape
+        self._rows = np.zeros((self.n, d + -d % 4))  # the kernel takes four dimensions at a time
+        self._rows[:, :d] = unit_floats(X if X.dtype.kind == "f" else X - X.min(axis=0))
+        self._columns = np.ascontiguousarray(self._rows.T)
+
+    def mean_to(self, members: Labels) -> Floats:
+        total = np.zeros(self.n)
+        count = max(1, STEP // self._rows.size)
+        for start in range(0, len(members), count):
+            _add_distances(self._rows[members[start : start + count]], self._columns, np.empty(TILE), total)
+        return total / len(members)
+
+
+def unit_floats(values: Floats | Integers) -> Floats:
+    """`values` over a power of two that brings them within ±1, so that no square or sum overflows."""
+    largest = np.abs(values).max()
+    if values.dtype == object:
+        return (values / 2 ** int(largest).bit_length()).astype(float)
+    return np.ldexp(values.astype(float), -np.frexp(float(largest))[1])
+
+
+@jit
+def _add_distances(rows: Floats, columns: Floats, squares: Floats, total: Floats) -> None:
+    """Add to total[j] the distances from columns[:, j] to all `rows` (m, d), where 4 divides d."""
+    d, n = columns.shape
+    for start in range(0, n, TILE):
+        sums = total[start : start + TILE]
+        for i in range(len(rows)):
+            for j in range(len(sums)):
+                squares[j] = 0.0
+            for c in range(0, d, 4):
+                p, q, r, s = rows[i, c], rows[i, c + 1], rows[i, c + 2], rows[i, c + 3]
+                P, Q, R, S = columns[c, start:], columns[c + 1, start:], columns[c + 2, start:], columns[c + 3, start:]
+                for j in range(len(sums)):
+                    t, u, v, w = P[j] - p, Q[j] - q, R[j] - r, S[j] - s
+                    squares[j] += (t * t + u * u) + (v * v + w * w)
+            for j in range(len(sums)):
+                sums[j] += np.sqrt(squares[j])
