@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from dataclasses import dataclass, fields
 from fractions import Fraction
 from functools import cached_property
@@ -49,6 +50,19 @@ class Case:
         rows = sorted(zip(self.before.tolist(), self.after.tolist(), strict=True))
         return hashlib.sha256(json.dumps([self.k, str(self.scale or 1), rows]).encode()).hexdigest()[:16]
 
+    @cached_property
+    def similarity(self) -> str:
+        """A key shared by cases that are equal up to point order, translation, reflection and scale.
+
+        Each side may be shifted, mirrored or have its axes swapped by itself, but the scale is common to both. The key
+        hashes integers that no rigid motion changes: see `_invariants`.
+        """
+        sides = [side - side[0] for side in (self.before, self.after)]
+        unit = math.gcd(*(int(np.gcd.reduce(side, axis=None)) for side in sides)) or 1
+        features = np.column_stack([_invariants(side // unit) for side in sides])
+        ordered = features[np.lexsort(features.T)].astype("<u8")
+        return hashlib.sha256(f"{self.k} {self.d}".encode() + ordered.tobytes()).hexdigest()[:16]
+
     @property
     def n(self) -> int:
         return self.before.shape[0]
@@ -82,3 +96,20 @@ class Case:
         for name in values.keys() & {"cost_before", "cost_after", "scale"}:
             values[name] = Fraction(values[name])
         return cls(**values)
+
+
+def _invariants(X: Integers) -> Integers:
+    """Three numbers for each point, modulo 2⁶⁴, that depend only on the distances between the points.
+
+    The first is its squared distance to the centroid. Each next one is the Gram matrix times a hash of the last. Like
+    rounds of colour refinement, they tell point sets apart with no n × n matrix and no canonical frame.
+    """
+    X = (X % 2**64 if X.dtype == object else X).astype(np.uint64)
+    centred = X * np.uint64(len(X)) - X.sum(axis=0)
+    norms = (centred * centred).sum(axis=1)
+    first = centred @ (_scrambled(norms) @ centred)
+    return np.column_stack([norms, first, centred @ (_scrambled(first + norms) @ centred)])
+
+
+def _scrambled(values: Integers) -> Integers:
+    return (values ^ (values >> np.uint64(29))) * np.uint64(0x9E3779B97F4A7C15)
