@@ -1,0 +1,143 @@
+"""Starting and joining Ray. Nothing else calls `ray.init`, whose defaults reach beyond the machine."""
+
+import logging
+import os
+import secrets
+import signal
+import site
+import socket
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+from urllib.parse import urlsplit
+
+import ray
+from ray._private import ray_constants, services
+from ray._private.authentication_test_utils import reset_auth_token_state
+from ray._private.node import Node
+from ray.exceptions import AuthenticationError
+
+from kcsearch.errors import InputError, RunError
+
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
+LOOPBACK_NODE: dict[str, Any] = {"include_dashboard": False, "num_gpus": 0, "resources": {"TPU": 0}}  # no probing
+OBJECT_STORE_BYTES = 256 * 2**20  # results are read as they arrive; the default is 30% of the memory
+MAX_TEMP_PATH = 20  # Ray adds some 80 bytes to it, and a socket's path holds 103
+CONNECT_SECONDS = 5
+
+_PRIVATE = {
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on Linux too; otherwise 127.0.0.1 is rewritten to the LAN address
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": "disabled",
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # otherwise `uv run` uploads the folder and builds a venv for the workers
+    "RAY_AUTH_MODE": "token",
+    # Nobody reads these, and they wake every process several times a second.
+    "RAY_enable_metrics_collection": "0",
+    "RAY_task_events_report_interval_ms": "0",
+    "RAY_event_stats": "0",
+}
+
+
+@contextmanager
+def loopback_only() -> Iterator[dict[str, str]]:
+    """While it lasts, Ray nodes stay on loopback, behind a fresh token, with their files in a private folder.
+
+    Start them with LOOPBACK_NODE, at 127.0.0.1, and with the variables that it yields added to the environment.
+    """
+    with ExitStack() as stack:
+        folder = stack.enter_context(_private_folder())
+        (folder / "ray_bootstrap_config.yaml").write_text("{}")  # in HOME, the only way to skip the metadata queries
+        stack.callback(reset_auth_token_state)  # Ray caches the token for the life of the process
+        stack.enter_context(
+            patch.dict(os.environ, _PRIVATE, RAY_AUTH_TOKEN=secrets.token_hex(), RAY_TMPDIR=str(folder))
+        )
+        os.environ.pop("RAY_REDIS_ADDRESS", None)  # it belongs to the user's own cluster
+        reset_auth_token_state()
+        # This process read two of the variables when it imported Ray.
+        stack.enter_context(
+            patch.multiple(ray_constants, ENABLE_RAY_CLUSTER=False, RAY_ENABLE_UV_RUN_RUNTIME_ENV=False)
+        )
+        # Three Python processes that serve only the dashboard, the autoscaler and log forwarding, and slow the start.
+        unused = dict.fromkeys(("start_api_server", "start_monitor", "start_log_monitor"), lambda *_, **__: None)
+        stack.enter_context(patch.multiple(Node, create=True, **unused))
+        yield {"HOME": str(folder), "PYTHONUSERBASE": site.getuserbase(), **ONE_THREAD}
+
+
+@contextmanager
+def embedded(cpus: int | None) -> Iterator[None]:
+    """A Ray of our own, with `cpus` workers or one for each core. Its processes die with this one."""
+    with loopback_only() as start_up, ExitStack() as stack:
+        stack.callback(ray.shutdown, wait_for_processes=True)
+        with patch.dict(os.environ, start_up):
+            _init(
+                address="local",
+                _node_ip_address="127.0.0.1",
+                num_cpus=cpus,
+                object_store_memory=OBJECT_STORE_BYTES,
+                **LOOPBACK_NODE,
+            )
+        yield
+
+
+@contextmanager
+def joined(address: str) -> Iterator[None]:
+    """A connection to the user's cluster, with their token."""
+    if address != "auto":
+        _check_reachable(address)
+    try:
+        try:
+            _init(address=address)
+        except AuthenticationError as error:
+            raise RunError(
+                f"the Ray cluster at {address} needs its token: set RAY_AUTH_TOKEN to that of the head node"
+            ) from error
+        except (ConnectionError, RuntimeError) as error:
+            cause = " ".join(str(error.__cause__ or error).split())
+            raise RunError(f"cannot join the Ray cluster at {address}: {cause}") from error
+        yield
+    finally:
+        ray.shutdown()
+
+
+def _init(**options: Any) -> None:
+    handler = signal.getsignal(signal.SIGTERM)
+    try:
+        ray.init(logging_level=logging.ERROR, log_to_driver=False, **options)
+    finally:
+        with suppress(ValueError):  # outside the main thread, where Ray cannot replace the handler either
+            signal.signal(signal.SIGTERM, handler or signal.SIG_DFL)
+
+
+def _check_reachable(address: str) -> None:
+    """Ray itself would go on trying for minutes."""
+    try:
+        url = urlsplit(address if "://" in address else f"//{address}")
+        if url.scheme not in ("", "ray") or not url.hostname or not url.port:
+            raise ValueError(address)
+        socket.create_connection((url.hostname, url.port), CONNECT_SECONDS).close()
+    except ValueError:
+        raise InputError(f"a Ray address is HOST:PORT, ray://HOST:PORT or auto, not {address!r}") from None
+    except OSError as error:
+        raise RunError(f"cannot reach a Ray cluster at {address}: {error.strerror or error}") from error
+    if not url.scheme and not services.find_node_ids():
+        raise RunError(f"this machine is no node of the Ray cluster at {address}: use `ray job submit` or ray://")
+
+
+@contextmanager
+def _private_folder() -> Iterator[Path]:
+    parent = tempfile.gettempdir() if len(os.fsencode(tempfile.gettempdir())) <= MAX_TEMP_PATH else "/tmp"
+    with tempfile.TemporaryDirectory(prefix="kcs", dir=parent, ignore_cleanup_errors=True) as folder:
+        # If this process is killed, the pipe closes, and the shell removes the folder once Ray has stopped writing.
+        script = 'read _; sleep 3; rm -rf -- "$0"'
+        quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        with subprocess.Popen(
+            ["/bin/sh", "-c", script, folder], stdin=subprocess.PIPE, start_new_session=True, **quiet
+        ) as sh:
+            try:
+                yield Path(folder)
+            finally:
+                sh.kill()
