@@ -4,3 +4,9 @@ from .errors import RunError as RunError
 from .kernels.kmeans import kmeans as kmeans
 
 __version__: str
+from .store.queries import cases as cases
+from .store.queries import export as export
+from .store.queries import get_case as get_case
+from .store.queries import list_cases as list_cases
+from .store.queries import records as records
+from .store.writing import add_cases as add_cases
