@@ -1,0 +1,43 @@
+"""Points laid out for vector arithmetic: 16 to a block, one vector for each coordinate."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kcsearch.arrays import Floats
+from kcsearch.kernels.jit import step
+from kcsearch.kernels.simd import LANES, full, load, store
+
+
+class Blocks(NamedTuple):
+    coordinates: Floats  # (blocks, d, 16), float32 unless that is too coarse
+    weights: Floats  # (16·blocks,), of the same type; 0 past the last point
+    index: np.ndarray  # (16·blocks,) uint32: the row of X in each lane
+    labels: np.ndarray  # (16·blocks,) uint32
+
+
+@step
+def blocks_for(n: int) -> int:
+    return (n + LANES - 1) // LANES
+
+
+@step
+def distances(coordinates: Floats, block: int, centers: Floats, count: int, out: Floats) -> None:
+    """out[c] = the squared distances of the block's 16 points to centers[c], for c below `count`."""
+    d = coordinates.shape[1]
+    for c in range(0, count - 3, 4):  # four at once, to hide the latency of each sum
+        s0 = s1 = s2 = s3 = full(out, 0)
+        for j in range(d):
+            x = load(coordinates, block * d + j)
+            e0, e1, e2, e3 = x - centers[c, j], x - centers[c + 1, j], x - centers[c + 2, j], x - centers[c + 3, j]
+            s0, s1, s2, s3 = s0 + e0 * e0, s1 + e1 * e1, s2 + e2 * e2, s3 + e3 * e3
+        store(out, c, s0)
+        store(out, c + 1, s1)
+        store(out, c + 2, s2)
+        store(out, c + 3, s3)
+    for c in range(count & ~3, count):
+        s0 = full(out, 0)
+        for j in range(d):
+            e0 = load(coordinates, block * d + j) - centers[c, j]
+            s0 = s0 + e0 * e0
+        store(out, c, s0)

@@ -1,0 +1,143 @@
+"""Multi-restart k-means in floats."""
+
+import math
+import os
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kcsearch.arrays import Floats, Labels
+from kcsearch.errors import InputError
+from kcsearch.kernels.restarts import lay_out, measure, run
+from kcsearch.kernels.seeding import GIVEN, RANDOM
+from kcsearch.kernels.simd import LANES
+from kcsearch.limits import check_shape
+
+THREADS_FROM = 3_000_000  # n·(d + 4)·k·restarts: about two milliseconds, ten times what starting threads costs
+FLOAT32_RESOLVES = 1e-9  # a mean squared distance in the unit ball; with tighter clusters the restarts run in float64
+SAME_COST = 1e-9  # relative
+HIT_RESTARTS = 256
+FARTHEST_START = 1e15  # in the unit ball's scale: its square is finite in float32
+
+
+class Clustering(NamedTuple):
+    labels: Labels  # (n,)
+    centers: Floats  # (k, d)
+    cost: float
+    costs: Floats  # of every restart
+
+
+def kmeans(
+    X: ArrayLike,
+    k: int,
+    restarts: int = 64,
+    seed: int = 0,
+    *,
+    init: Any = "k-means++",
+    weights: ArrayLike | None = None,
+    algorithm: str = "hartigan",
+) -> Clustering:
+    """The cheapest of `restarts` runs of k-means on the (n, d) points X, each run to convergence.
+
+    `init` is "k-means++" (the greedy kind), "random" (k points in distinct places), or (k, d) centres for a single run.
+    `algorithm` is "hartigan", which ends where moving no single point lowers the cost, or "lloyd". No cluster is ever
+    empty, and a point stays where it is on a tie. The result depends on the seed but not on the number of threads.
+    """
+    X, weights = _checked(X, k, weights)
+    costs, results = _restarts(X, weights, k, restarts, seed, init, algorithm, every=False)
+    labels, centers = results[0], np.empty((k, X.shape[1]))
+    return Clustering(labels, centers, measure(X, weights, labels, centers), costs)
+
+
+def local_optima(
+    X: ArrayLike,
+    k: int,
+    restarts: int = 64,
+    seed: int = 0,
+    *,
+    init: Any = "k-means++",
+    weights: ArrayLike | None = None,
+    algorithm: str = "hartigan",
+) -> tuple[Floats, Labels]:
+    """The costs (r,) and labels (r, n) of the results of distinct cost, cheapest first. It uses one thread."""
+    costs, results = _restarts(*_checked(X, k, weights), k, restarts, seed, init, algorithm, every=True)
+    order = costs.argsort(kind="stable")
+    costs = costs[order]
+    new = np.concatenate(([True], costs[1:] > costs[:-1] * (1 + SAME_COST)))
+    return costs[new], results[order[new]]
+
+
+def hit_rate(X: ArrayLike, k: int, optimum: float, init: str = "k-means++") -> float:
+    """The share of runs of Lloyd's algorithm that reach the cost `optimum`."""
+    costs = kmeans(X, k, HIT_RESTARTS, init=init, algorithm="lloyd").costs
+    return float(np.mean(costs <= optimum * (1 + SAME_COST)))
+
+
+def _checked(X: ArrayLike, k: int, weights: ArrayLike | None) -> tuple[Floats, Floats]:
+    try:
+        X = np.ascontiguousarray(X, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"X must be rows of numbers, all of one length: {error}") from None
+    if X.ndim != 2:
+        raise InputError(f"X must have the shape (n, d), not {X.shape}")
+    check_shape(X.shape[0], X.shape[1], k)
+    if weights is None:
+        weights = np.empty(len(X))
+        weights.fill(1)
+    else:
+        weights = np.array(weights, dtype=np.float64)
+        if weights.shape != (len(X),) or not 0 < weights.min() <= weights.max() < np.inf:
+            raise InputError(f"weights must be {len(X)} positive finite numbers")
+    return X if X.flags.writeable else X.copy(), weights  # Numba would compile again for a read-only array
+
+
+def _start(init: Any, k: int, d: int) -> int:
+    if not isinstance(init, str):
+        if np.shape(init) != (k, d) or not np.isfinite(init).all():
+            raise InputError(f"init must be {k} finite centres of {d} coordinates")
+        return GIVEN
+    if init not in ("k-means++", "random"):
+        raise InputError(f"init must be 'k-means++', 'random' or an array of centres, not {init!r}")
+    return RANDOM if init == "random" else 2 + int(math.log(k))
+
+
+def _restarts(
+    X: Floats, weights: Floats, k: int, restarts: int, seed: int, init: Any, algorithm: str, every: bool
+) -> tuple[Floats, Labels]:
+    if restarts < 1 or algorithm not in ("hartigan", "lloyd"):
+        raise InputError(f"need restarts ≥ 1 and the algorithm 'hartigan' or 'lloyd', not {restarts} and {algorithm!r}")
+    n, d = X.shape
+    start, first = _start(init, k, d), (int(seed) << 31) % (2**62 - 57)
+    costs = np.empty(1 if start == GIVEN else restarts)
+    for precision in (np.float32, np.float64):
+        unit, middle, coordinates = np.empty((n, d)), np.zeros(d), np.zeros((-(-n // LANES), d, LANES), precision)
+        scale = lay_out(X, unit, middle, coordinates)
+        if not scale < 1e150:
+            raise InputError("X holds NaN, infinity or numbers whose squares overflow")
+        given = ((init - middle) / scale).clip(-FARTHEST_START, FARTHEST_START) if start == GIVEN else unit
+        problem = (unit, weights, coordinates, int(k), start, np.ascontiguousarray(given), algorithm == "hartigan")
+        if every or n * (d + 4) * k * len(costs) < THREADS_FROM:
+            results = np.empty((len(costs) if every else 1, n), np.int64)
+            run(*problem, first, costs, results)
+        else:
+            results = _in_threads(problem, first, costs)
+        if not 0 < costs[costs.argmin()] < FLOAT32_RESOLVES * n * weights[weights.argmax()]:
+            break
+    return costs * (scale * scale), results
+
+
+def _in_threads(problem: tuple[Any, ...], first: int, costs: Floats) -> Labels:
+    """Shares the restarts out in pieces that are short enough for Ctrl-C, and returns the best labels as one row."""
+    threads = min(numba.config.NUMBA_NUM_THREADS, int(os.environ.get("OMP_NUM_THREADS") or 2**16))
+    size = max(1, min(len(costs) // threads, 100_000_000 // (problem[0].size * problem[3])))
+
+    def piece(begin: int) -> tuple[float, int, Labels]:
+        results = np.empty((1, len(problem[0])), np.int64)
+        run(*problem, first + begin, costs[begin : begin + size], results)
+        return costs[begin : begin + size].min(), begin, results
+
+    with ThreadPoolExecutor(threads) as pool:
+        return min((pool.map if threads > 1 else map)(piece, range(0, len(costs), size)))[2]

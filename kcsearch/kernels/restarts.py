@@ -1,0 +1,117 @@
+"""The compiled front of k-means: lay the points out, run many restarts on reused buffers, measure a result."""
+
+import numpy as np
+
+from kcsearch.arrays import Floats
+from kcsearch.kernels.blocks import Blocks, blocks_for
+from kcsearch.kernels.descent import Clusters, descend, gather
+from kcsearch.kernels.jit import fast, jit, step
+from kcsearch.kernels.seeding import MOST_TRIES, seed
+from kcsearch.kernels.simd import LANES
+
+CANCELLATION = 1e-5  # below this share of the total sum of squares, a cost is summed point by point
+
+
+@jit
+def lay_out(X: Floats, unit: Floats, middle: Floats, coordinates: Floats) -> float:
+    """Sets `unit` to X moved and scaled into the unit ball, and `coordinates` to its blocks.
+
+    Returns the scale, a power of two, which is not finite if X is not.
+    """
+    n, d = X.shape
+    for i in range(n):
+        for j in range(d):
+            middle[j] += (X[i, j] - X[0, j]) / n
+    reach = check = 0.0
+    for j in range(d):
+        check += middle[j] * 0
+        middle[j] += X[0, j]
+    for i in range(n):
+        for j in range(d):
+            reach = max(reach, abs(X[i, j] - middle[j]))
+    scale = 2.0 ** np.ceil(np.log2(reach * np.sqrt(d))) if reach > 1e-300 else 1.0
+    for i in range(n):
+        for j in range(d):
+            coordinates[i // LANES, j, i % LANES] = unit[i, j] = (X[i, j] - middle[j]) / scale
+    return scale + check
+
+
+@step
+def _scatter(X: Floats, weights: Floats, labels: np.ndarray, means: Floats) -> float:
+    total = 0.0
+    for i in range(len(X)):
+        for j in range(X.shape[1]):
+            total += weights[i] * (X[i, j] - means[labels[i], j]) * (X[i, j] - means[labels[i], j])
+    return total
+
+
+@fast
+def run(
+    X: Floats,
+    weights: Floats,
+    coordinates: Floats,
+    k: int,
+    start: int,
+    given: Floats,
+    hartigan: bool,
+    first: int,
+    costs: Floats,
+    results: np.ndarray,
+) -> None:
+    """Runs the restarts with the seeds first, first + 1, ... into `costs`, on the output of `lay_out`.
+
+    `results` has a row of labels for each restart, or one row for the earliest of the cheapest.
+    """
+    (n, d), low = X.shape, coordinates.dtype
+    size = blocks_for(n) * LANES
+    floats, words = np.zeros((4, size), low), np.zeros((5, size), np.uint32)
+    points = Blocks(coordinates, floats[0], words[0], words[1])
+    spare = np.zeros(((blocks_for(n) // 4 + 1) * d, LANES), low)
+    border = Blocks(spare.reshape((-1, d, LANES)), floats[1], words[2], words[3])
+    clusters = Clusters(
+        np.zeros((k, d), np.float64),
+        np.zeros((k, d), np.float64),
+        np.zeros((1, k), np.float64)[0],
+        np.zeros((1, k), np.uint32)[0],
+        np.zeros((k, d), low),
+        np.zeros((k, 2), low),
+    )
+    running, offers = floats[3].reshape((-1, LANES)), np.zeros((MOST_TRIES, d), low)
+    scratch, state = np.zeros((max(k, 2 * MOST_TRIES), LANES), low), np.zeros((1, 1), np.uint64)[0]
+    weighted, total, least = False, _scatter(X, weights, points.labels, clusters.means), np.inf
+    for i in range(n):
+        points.index[i], points.weights[i] = i, weights[i]
+        weighted |= hartigan and weights[i] != 1
+    for r in range(len(costs)):
+        state[0] = np.uint64(first + r) * np.uint64(0xD1342543DE82EF95)
+        seed(points, k, start, given, state, floats[2], running, offers, scratch)
+        gather(X, weights, points.labels, floats[2], clusters)
+        descend(X, weights, points, border, clusters, hartigan, weighted, floats[2], scratch, words[4])
+        cost = total
+        for c in range(k):
+            for j in range(d):
+                cost -= clusters.sums[c, j] * clusters.means[c, j]
+        costs[r] = cost if cost > CANCELLATION * total else _scatter(X, weights, points.labels, clusters.means)
+        if len(results) > 1 or costs[r] < least:
+            least, row = costs[r], results[r if len(results) > 1 else 0]
+            for i in range(n):
+                row[i] = points.labels[i]
+
+
+@jit
+def measure(X: Floats, weights: Floats, labels: np.ndarray, centers: Floats) -> float:
+    """Sets `centers` to the means and returns the cost. Sums start from a member, so far data loses no digits."""
+    k, d = centers.shape
+    anchors, shifts, mass = np.zeros((k, d), np.float64), np.zeros((k, d), np.float64), np.zeros((k, 1), np.float64)
+    for i in range(len(X)):
+        c = labels[i]
+        if mass[c, 0] == 0:
+            for j in range(d):
+                anchors[c, j] = X[i, j]
+        mass[c, 0] += weights[i]
+        for j in range(d):
+            shifts[c, j] += weights[i] * (X[i, j] - anchors[c, j])
+    for c in range(k):
+        for j in range(d):
+            centers[c, j] = anchors[c, j] + shifts[c, j] / mass[c, 0]
+    return _scatter(X, weights, labels, centers)

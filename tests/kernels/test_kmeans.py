@@ -1,0 +1,102 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.cluster import KMeans
+
+from kcsearch import InputError, kmeans
+from kcsearch.kernels.kmeans import hit_rate, local_optima
+from tests import naive
+
+
+def assert_local_optimum(X, k, result, weights=None, hartigan=True):
+    weights = np.ones(len(X)) if weights is None else weights
+    labels = result.labels
+    assert set(labels) == set(range(k))
+    means = [np.average(X[labels == c], axis=0, weights=weights[labels == c]) for c in range(k)]
+    np.testing.assert_allclose(result.centers, means, rtol=1e-12, atol=1e-9)
+    squares = ((X[:, None] - result.centers) ** 2).sum(axis=2)
+    own = squares[np.arange(len(X)), labels]
+    assert result.cost == pytest.approx(own @ weights, rel=1e-9, abs=1e-12)
+    assert (own <= squares.min(axis=1) * (1 + 1e-9) + 1e-12).all()
+    if hartigan:
+        mass = np.bincount(labels, weights)
+        joining = squares * mass / (mass + weights[:, None])
+        joining[np.arange(len(X)), labels] = np.inf
+        leaving = own * mass[labels] / np.maximum(mass[labels] - weights, 1e-3)
+        assert (leaving <= joining.min(axis=1) * (1 + 1e-6) + 1e-9).all()
+
+
+@given(st.integers(0, 10**6), st.sampled_from(["k-means++", "random"]), st.booleans(), st.booleans())
+def test_every_result_is_a_local_optimum(seed, init, weighted, hartigan):
+    rng = np.random.default_rng(seed)
+    n, d = int(np.exp(rng.uniform(0, 8))), rng.integers(1, 10)
+    k = rng.integers(1, min(n, 23) + 1)
+    X = rng.integers(0, rng.choice([2, 5, 1000]), (n, d)).astype(float)
+    weights = rng.integers(1, 9, n).astype(float) if weighted else None
+    result = kmeans(X, k, 2, seed, init=init, weights=weights, algorithm="hartigan" if hartigan else "lloyd")
+    assert_local_optimum(X, k, result, weights, hartigan)
+    assert result.cost == pytest.approx(result.costs.min(), abs=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_restarts_reach_the_optimum_of_tiny_sets(seed):
+    X = np.random.default_rng(seed).integers(0, 20, (7, 2))
+    assert kmeans(X + 1e9, 3).cost == pytest.approx(float(naive.ranking(X, 3)[0][0]))
+
+
+def test_fine_structure_beside_a_huge_gap():
+    X = np.array([0, 1, 2, 10, 11, 12])[:, None] + np.array([0, 1e9])
+    assert kmeans(X.reshape(-1, 1), 4).cost == 8
+
+
+def test_lloyd_follows_scikit_learn_from_the_same_start():
+    X = np.random.default_rng(0).random((500, 3))
+    theirs = KMeans(7, init=X[:7], tol=0).fit(X)
+    assert (kmeans(X, 7, init=X[:7], algorithm="lloyd").labels == theirs.labels_).all()
+
+
+def test_a_start_that_leaves_clusters_empty():
+    X = np.array([[1.0], [1], [2], [5], [5]])
+    assert kmeans(X, 3, init=[[6], [-1e40], [90]]).cost == 0
+
+
+def test_threads_do_not_change_the_result(monkeypatch):
+    X = np.random.default_rng(0).random((3000, 4))
+    results = []
+    for threads in "12":
+        monkeypatch.setenv("OMP_NUM_THREADS", threads)
+        results.append(kmeans(X, 9, 16, seed=5))
+    assert (results[0].labels == results[1].labels).all()
+    assert (results[0].costs == results[1].costs).all()
+    assert (results[0].costs != kmeans(X, 9, 16, seed=6).costs).any()
+
+
+def test_hartigan_escapes_the_trap_that_every_lloyd_start_falls_into():
+    X = [[0, 0], [6, 0], [3, 5], [3, 5]]
+    assert hit_rate(X, 2, 18) == hit_rate(X, 2, 18, "random") == 0
+    assert local_optima(X, 2)[0][0] == pytest.approx(18)
+
+
+def test_random_starts_are_uniform():
+    # Of the six pairs of corners of a long rectangle, the two short sides start in the bad local optimum.
+    costs = kmeans([[0, 0], [0, 1], [9, 0], [9, 1]], 2, 6000, init="random", algorithm="lloyd").costs
+    assert np.mean(costs > 2) == pytest.approx(1 / 3, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("X", "k", "options"),
+    [
+        ([[0], [np.nan]], 1, {}),
+        ([[0], [np.inf]], 1, {}),
+        ([[0], [1, 2]], 1, {}),
+        ([[0], [1]], 3, {}),
+        ([[0], [1]], 2, {"init": [[0]]}),
+        ([[0], [1]], 2, {"init": "best"}),
+        ([[0], [1]], 2, {"weights": [1, 0]}),
+        ([[0], [1]], 2, {"restarts": 0}),
+    ],
+)
+def test_bad_input(X, k, options):
+    with pytest.raises(InputError):
+        kmeans(X, k, **options)
