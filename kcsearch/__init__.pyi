@@ -1,4 +1,7 @@
 from .case import Case as Case
+from .clusterable.ask import clusterability as clusterability
+from .clusterable.ask import clustering_distance as clustering_distance
+from .clusterable.ask import voronoi_extension as voronoi_extension
 from .errors import InputError as InputError
 from .errors import RunError as RunError
 from .kernels.kmeans import kmeans as kmeans

@@ -5,10 +5,13 @@ from typing import Protocol
 import numpy as np
 
 from kcsearch.arrays import Floats, Integers, Labels
+from kcsearch.errors import InputError
 from kcsearch.kernels.jit import jit
 
 TILE = 256  # points whose coordinates stay in the cache while the members of a set pass over them
 STEP = 200_000_000  # coordinate differences in one call of a kernel: a tenth of a second, so that Ctrl-C is seen
+ROUNDING = 1e-5  # of the largest distance: how far a matrix that was saved with six digits may be from a metric
+BAND = 16  # rows of a matrix that stay in the cache while all the others pass over them
 
 
 class Space(Protocol):
@@ -33,6 +36,38 @@ class Euclidean:
         for start in range(0, len(members), count):
             _add_distances(self._rows[members[start : start + count]], self._columns, np.empty(TILE), total)
         return total / len(members)
+
+
+class Matrix:
+    """A matrix of distances. Distinct points may be at distance 0; any other departure from a metric is refused."""
+
+    def __init__(self, D: Floats | Integers) -> None:
+        self.n = len(D)
+        if D.shape != (self.n, self.n):
+            raise InputError(f"a distance matrix must be square, not {D.shape[0]} × {D.shape[1]}")
+        self._D = np.ascontiguousarray(unit_floats(D))
+        if fault := _metric_fault(self._D):
+            raise InputError(f"not a metric: {fault}, counting rows from 0")
+
+    def mean_to(self, members: Labels) -> Floats:
+        return self._D[members].mean(axis=0)
+
+
+def _metric_fault(D: Floats) -> str | None:
+    slack = ROUNDING * D.max()
+    for wrong, fault in (
+        (D < 0, "d({0},{1}) is negative"),
+        (np.diag(D.diagonal() > slack), "d({0},{1}) is not 0"),
+        (np.abs(D - D.T) > slack, "it is not symmetric, as d({0},{1}) differs from d({1},{0})"),
+    ):
+        if wrong.any():
+            return fault.format(*divmod(wrong.argmax(), len(D)))
+    for start in range(0, len(D), BAND):
+        i, j = _shortcut(D, start, slack)
+        if i >= 0:
+            via = (D[i] + D[j]).argmin()
+            return f"d({i},{j}) > d({i},{via}) + d({via},{j}) breaks the triangle inequality"
+    return None
 
 
 def unit_floats(values: Floats | Integers) -> Floats:
@@ -60,3 +95,16 @@ def _add_distances(rows: Floats, columns: Floats, squares: Floats, total: Floats
                     squares[j] += (t * t + u * u) + (v * v + w * w)
             for j in range(len(sums)):
                 sums[j] += np.sqrt(squares[j])
+
+
+@jit
+def _shortcut(D: Floats, start: int, slack: float) -> tuple[int, int]:
+    """A pair i < j, with i in the band from `start`, that a path through a third point beats; else (−1, −1)."""
+    for j in range(start + 1, len(D)):
+        for i in range(start, min(start + BAND, j)):
+            direct, found = D[i, j] - slack, False
+            for via in range(len(D)):
+                found |= D[i, via] + D[j, via] < direct
+            if found:
+                return i, j
+    return -1, -1
