@@ -5,6 +5,7 @@ from .clusterable.ask import voronoi_extension as voronoi_extension
 from .errors import InputError as InputError
 from .errors import RunError as RunError
 from .kernels.kmeans import kmeans as kmeans
+from .proof.solve import solve as solve
 
 __version__: str
 from .store.queries import cases as cases

@@ -1,0 +1,118 @@
+"""What the proof methods share: the points in floats with a bound on their error, and the best partitions so far."""
+
+from collections.abc import Generator
+from fractions import Fraction
+from functools import cached_property
+from math import inf, sqrt
+from typing import NamedTuple
+
+import numpy as np
+
+from kcsearch.arrays import Floats, Integers, Labels
+from kcsearch.kernels.jit import jit
+from kcsearch.partitions import canonical, cost
+
+# A method's steps. Each yields its work, in units of about a microsecond.
+Steps = Generator[float, None, bool]
+
+EPS = 2.0**-52  # twice the relative error of one float operation
+TINY = 2.0**-900  # above anything that underflow can lose
+MAX_ROTATED = 32  # dimensions; beyond, the error of a rotation outgrows its use
+
+
+class Frame(NamedTuple):
+    """The points, centred, scaled and turned to their principal axes, longest first."""
+
+    Y: Floats  # (n, d)
+    unit: int  # a cost in the frame × unit = that cost on the integers
+    radius: float  # no row of Y is longer
+    blur: float  # no row of Y is farther than this from the exact image of its point under a similarity
+
+
+class Distinct(NamedTuple):
+    """The different points. With more of them than k, no optimal partition parts the copies of a point."""
+
+    rows: Labels  # the first row that holds each
+    weights: Floats  # how many rows hold it
+    inverse: Labels  # which of them each row holds
+
+
+class Problem:
+    def __init__(self, X: Integers, k: int) -> None:
+        self.X, self.k, (self.n, self.d) = X - X.min(axis=0), k, X.shape
+        self.extent = int(self.X.max())
+        if self.extent < 2**62:
+            self.X = self.X.astype(np.int64, copy=False)
+        self.ranking: list[tuple[Fraction, Labels]] = []  # the two cheapest partitions offered
+        self.lower_bound = Fraction(0)
+        self.runner_up_proven = False
+        self.tied = False  # known to have two optima, though only one was offered
+        self.offer_work = 60 + self.n * (0.05 + 0.05 * self.d)
+
+    def offer(self, labels: Labels) -> float:
+        """Cost a partition exactly, unless it lacks a cluster. Returns the work done."""
+        labels = canonical(labels)
+        if labels.max() + 1 == self.k and not any(np.array_equal(labels, seen) for _, seen in self.ranking):
+            self.ranking = sorted([*self.ranking, (cost(self.X, labels), labels)], key=lambda entry: entry[0])[:2]
+        return self.offer_work
+
+    @cached_property
+    def distinct(self) -> Distinct:
+        seen: dict[tuple[int, ...], int] = {}
+        first = np.array([seen.setdefault(tuple(row), i) for i, row in enumerate(self.X.tolist())])
+        rows, inverse, counts = np.unique(first, return_inverse=True, return_counts=True)
+        return Distinct(rows, counts.astype(float), inverse)
+
+    @cached_property
+    def frame(self) -> Frame:
+        scale = 1 << self.extent.bit_length()
+        Y = divided(self.X, scale)
+        Y -= Y.mean(axis=0)
+        error = 4 * EPS  # of each coordinate, all being below 1: one conversion and one subtraction
+        if 1 < self.d <= MAX_ROTATED:
+            axes = np.linalg.eigh(Y.T @ Y)[1][:, ::-1]
+            Y = Y @ axes
+            # `axes` is within |axesᵀaxes − I| of a rotation; measuring that, and the product, err by under d²·EPS each.
+            error += float(np.linalg.norm(axes.T @ axes - np.eye(self.d))) + 2 * self.d**2 * EPS
+        blur = error * sqrt(self.d)
+        radius = sqrt(np.einsum("ij,ij->i", Y, Y).max()) * (1 + self.d * EPS) + blur
+        return Frame(np.ascontiguousarray(Y), scale**2, radius, blur)
+
+    def ceiling(self) -> float:
+        """No optimal partition costs more than this on the rows of the frame."""
+        if not self.ranking:
+            return inf
+        # The root of a cost is a seminorm of the points, so moving each by `blur` changes it by at most √n·blur.
+        root = sqrt(self.ranking[0][0] / self.frame.unit) + sqrt(self.n) * self.frame.blur
+        return root**2 * (1 + 8 * EPS)
+
+    def raise_floor(self, floor: float) -> None:
+        """Record that an optimal partition costs at least `floor` on the rows of the frame: `ceiling` in reverse."""
+        root = sqrt(max(floor, 0)) * (1 - 8 * EPS) - 2 * sqrt(self.n) * self.frame.blur
+        self.lower_bound = max(self.lower_bound, Fraction(max(root, 0)) ** 2 * self.frame.unit)
+
+
+def divided(values: Integers, scale: int) -> Floats:
+    """The floats nearest to values / scale, for a power of two that may itself be beyond the range of floats."""
+    if scale.bit_length() < 500:  # callers keep values / scale below 2⁴⁰⁰
+        return values.astype(float) / float(scale)
+    return (values.astype(object) / scale).astype(float)
+
+
+def means(Y: Floats, labels: Labels, weights: Floats | None = None) -> Floats:
+    """The mean of each cluster. Its error is at most n·EPS times the longest row."""
+    sums = [np.bincount(labels, column if weights is None else column * weights) for column in Y.T]
+    return np.stack(sums, axis=1) / np.bincount(labels, weights)[:, None]
+
+
+@jit
+def squared_distances(A: Floats, B: Floats) -> Floats:
+    """(a, d), (b, d) -> (a, b), each with a relative error under (d + 2)·EPS."""
+    result = np.empty((len(A), len(B)))
+    for i in range(len(A)):
+        for j in range(len(B)):
+            total = 0.0
+            for axis in range(A.shape[1]):
+                total += (A[i, axis] - B[j, axis]) ** 2
+            result[i, j] = total
+    return result

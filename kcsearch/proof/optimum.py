@@ -1,0 +1,150 @@
+"""The exact optimum of k-means: the methods that suit a problem take turns until one of them has a proof."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+from math import inf
+from typing import NamedTuple
+
+import numpy as np
+
+from kcsearch.arrays import Integers, Labels
+from kcsearch.limits import check_shape
+from kcsearch.proof.methods import branch, cones, guess, heaps, line
+from kcsearch.proof.methods.problem import Problem, Steps
+
+DEFAULT_WORK = 2_000_000  # about two seconds
+PROGRESS_SECONDS = 1.0
+RIVALS_UP_TO = 2_000_000  # n·d·k; above, looking for a runner-up by restarts would take longer than many proofs
+
+
+class Optimum(NamedTuple):
+    labels: Labels  # the best partition found, with clusters numbered in the order of their first points
+    cost: Fraction
+    proven: bool  # no partition costs less
+    unique: bool | None  # no other costs the same; None unless proven
+    lower_bound: Fraction  # no partition costs less than this, proven or not
+    runner_up: Fraction | None  # the cost of the second-best partition; None if there is only one
+    runner_up_proven: bool  # False: it is the best one found
+    method: str  # the one that ended the proof, or "restarts"
+
+
+class Progress(NamedTuple):
+    seconds: float
+    cost: Fraction  # of the best partition so far
+    lower_bound: Fraction
+
+
+@dataclass
+class Turn:
+    """A method in the race. The one with the lowest `clock` goes next, and its work advances that by `price` a unit."""
+
+    name: str
+    method: Callable[[Problem], Steps]
+    clock: float = 0
+    price: float = 1
+
+
+def optimum(
+    X: Integers,
+    k: int,
+    *,
+    work: int | None = DEFAULT_WORK,
+    timeout: float | None = None,
+    progress: Callable[[Progress], None] | None = None,
+    hint: Labels | None = None,
+) -> Optimum:
+    """The cheapest partition of the (n, d) integer points X into k clusters, none empty.
+
+    It stops after `work` (units of about a microsecond, counted and so repeatable) or `timeout` seconds; None is no
+    limit. `progress` is called about once a second, and `hint` is a partition that may be good.
+    """
+    check_shape(X.shape[0], X.shape[1], k)
+    problem = Problem(X, k)
+    if hint is not None:
+        problem.offer(np.asarray(hint))
+    method = _without_search(problem) or _race(problem, _turns(problem), work, timeout, progress)
+    return _result(problem, method)
+
+
+def warm_up() -> None:
+    """Compile, or load, every kernel that `optimum` uses."""
+    X = np.array([[0, 0], [1, 0], [90, 1], [91, 3], [50, 70], [52, 71]])
+    for points, method in ((X, guess.swap), (X, heaps.prove), (X[:, :1], line.prove)):
+        problem = Problem(points, 3)
+        _result(problem, _race(problem, [Turn("", method)], 10_000, None, None))
+
+
+def _turns(problem: Problem) -> list[Turn]:
+    n, d, k = problem.n, problem.d, problem.k
+    small = n <= branch.MAX_UNMERGED
+    # Only branch and bound proves the runner-up, so on small inputs it has a long head start.
+    turns = [Turn("branch and bound", branch.prove, *((-100_000, 1) if small else (3000, 1 if n <= 60 else 16)))]
+    if d == 1:
+        return [turns[0], Turn("line", line.prove)] if small else [Turn("line", line.prove)]
+    turns += Turn("heaps", heaps.prove, price=1 if n > 100 else 2), Turn("restarts", guess.swap, 5000 + n, 4)
+    if k == 2:
+        turns.append(Turn("cones", cones.prove, 1500, 0.25 if d <= 4 else 1))
+    return turns
+
+
+def _without_search(problem: Problem) -> str | None:
+    """Settle one cluster, and as many clusters as there are distinct points, or more."""
+    n, k = problem.n, problem.k
+    if k == 1:
+        problem.offer(np.zeros(n, np.int64))
+    elif len(set(map(tuple, problem.X[:: n // (64 * k) + 1].tolist()))) <= k and len(problem.distinct.rows) <= k:
+        rows, _, inverse = problem.distinct
+        labels = inverse.copy()
+        labels[np.setdiff1d(np.arange(n), rows)[: k - len(rows)]] = np.arange(len(rows), k)
+        problem.offer(labels)
+        if k > len(rows):
+            problem.tied = k < n  # some copies stay together and some do not, and it is free which
+        elif k < n <= branch.MAX_UNMERGED:
+            return None  # for the runner-up
+    else:
+        return None
+    return "trivial"
+
+
+def _race(
+    problem: Problem,
+    turns: list[Turn],
+    work: float | None,
+    timeout: float | None,
+    progress: Callable[[Progress], None] | None,
+) -> str | None:
+    """The name of the method that finished a proof within the limits."""
+    running = [(turn, turn.method(problem)) for turn in turns]
+    left, seconds = inf if work is None else work, inf if timeout is None else timeout
+    start, reported = time.monotonic(), 0.0
+    while running and left > 0 and (elapsed := time.monotonic() - start) < seconds:
+        if progress and problem.ranking and elapsed > reported + PROGRESS_SECONDS:
+            progress(Progress(reported := elapsed, problem.ranking[0][0], problem.lower_bound))
+        turn, steps = min(running, key=lambda entry: entry[0].clock)
+        try:
+            spent = next(steps)
+        except StopIteration as stop:
+            if stop.value:
+                return turn.name
+            running = [entry for entry in running if entry[0] is not turn]
+        else:
+            turn.clock += spent * turn.price
+            left -= spent
+    return None
+
+
+def _result(problem: Problem, method: str | None) -> Optimum:
+    proven, alone = method is not None, problem.k in (1, problem.n)
+    settled = alone or problem.runner_up_proven or problem.tied
+    if not proven or not (settled or problem.n * problem.d * problem.k > RIVALS_UP_TO):
+        guess.restart(problem)
+    cost, labels = problem.ranking[0]
+    rivals = [cost] if problem.tied else [entry[0] for entry in problem.ranking[1:]]
+    if not settled:  # the runner-up is nearly always another local optimum, or one move from the optimum
+        rivals.append(guess.neighbour_cost(problem))
+    runner_up = min(rivals, default=None)
+    if not proven:
+        return Optimum(labels, cost, False, None, problem.lower_bound, max(cost, min(rivals)), False, "restarts")
+    return Optimum(labels, cost, True, runner_up != cost, cost, runner_up, settled or runner_up == cost, str(method))
