@@ -14,3 +14,9 @@ from .store.queries import get_case as get_case
 from .store.queries import list_cases as list_cases
 from .store.queries import records as records
 from .store.writing import add_cases as add_cases
+from .engine.search import search as search
+from .engine.study import export_study as export_study
+from .store.merge import import_cases as import_cases
+from .store.searches import progress as progress
+from .store.searches import status as status
+from .store.sql import sql as sql

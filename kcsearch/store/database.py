@@ -43,7 +43,7 @@ class Writer:
             with _peek(db) as (_, revision):  # first, since opening a file for writing changes its header
                 pass
         self.name = shown(url)
-        self.keep_waiting: Callable[[], bool] = lambda: True  # asked during an outage
+        self.on_outage: Callable[[str, bool], bool] = lambda cause, first: True  # whether to go on waiting
         self._engine = engine_for(url, write=True)
         if revision != REVISION:
             self.transact(_migrate)
@@ -57,8 +57,9 @@ class Writer:
                     with self._engine.begin() as connection:
                         return work(connection)
                 except OperationalError as error:
-                    deadline = deadline or time.monotonic() + OUTAGE_SECONDS
-                    if not _may_pass(error) or time.monotonic() > deadline or not self.keep_waiting():
+                    first, deadline = deadline is None, deadline or time.monotonic() + OUTAGE_SECONDS
+                    hope = _may_pass(error) and time.monotonic() < deadline
+                    if not (hope and self.on_outage(first_line(error), first)):
                         raise
                     time.sleep(RETRY_SECONDS)
 

@@ -44,8 +44,8 @@ def case_row(case: Case, search_id: int | None = None, trial: int | None = None)
     return columns, json.dumps(case.to_json())
 
 
-def write_cases(connection: Connection, rows: list[CaseRow]) -> list[str]:
-    """Store rows that come from one search, or from none, and return the ids of those that were written."""
+def write_cases(connection: Connection, rows: list[CaseRow]) -> list[dict[str, Any]]:
+    """Store rows that come from one search, or from none, and return the columns of those that are news to it."""
     unique: dict[str, CaseRow] = {}
     for row in sorted(rows, key=lambda row: row[0]["verdict"] == "unproven"):  # the first proven one counts
         unique.setdefault(row[0]["id"], row)
@@ -57,14 +57,14 @@ def write_cases(connection: Connection, rows: list[CaseRow]) -> list[str]:
     if written:
         connection.execute(into_bodies, [{"id": id, "json": unique[id][1]} for id, _ in written])
     search_id = rows[0][0]["search_id"]
-    if search_id and (known := unique.keys() - {id for id, owner in written if owner == search_id}):
+    new = {id for id, owner in written if search_id in (None, owner)}
+    if search_id and (known := unique.keys() - new):
         others = select(literal(search_id), cases.c.id).where(
             cases.c.id.in_(known), cases.c.search_id.is_distinct_from(search_id)
         )
-        connection.execute(
-            insert(connection.dialect.name, repeats).from_select(repeats.c, others).on_conflict_do_nothing()
-        )
-    return [id for id, _ in written]
+        link = insert(connection.dialect.name, repeats).from_select(repeats.c, others).on_conflict_do_nothing()
+        new.update(connection.scalars(link.returning(repeats.c.case_id)))
+    return [columns for id, (columns, _) in unique.items() if id in new]
 
 
 def insert(dialect: str, table: Table) -> Any:

@@ -1,0 +1,119 @@
+"""`search`, with its progress, and the export of its trials."""
+
+import shlex
+import shutil
+import sys
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Self
+
+import click
+
+import kcsearch
+from kcsearch.cli.check import columns_option
+from kcsearch.cli.common import UNDECIDED, db_option, format_option, main, say, show_record
+
+if TYPE_CHECKING:
+    from kcsearch.engine.driver import Tally
+    from kcsearch.engine.search import Summary
+
+REDRAW_SECONDS = 0.25
+LOG_SECONDS = 5.0  # between lines of progress that go to a file or a pipe
+
+
+class StatusLine:
+    """Progress on standard error: one line that is redrawn in a terminal, and a line now and then elsewhere."""
+
+    def __init__(self) -> None:
+        self._terminal = sys.stderr.isatty()
+        self._pause = REDRAW_SECONDS if self._terminal else LOG_SECONDS
+        self._due = time.monotonic() + self._pause
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._redraw("")
+
+    def note(self, message: str) -> None:
+        self._redraw("")
+        say(message)
+
+    def show(self, text: Callable[[], str]) -> None:
+        if time.monotonic() >= self._due:
+            self._due = time.monotonic() + self._pause
+            (self._redraw if self._terminal else say)(text())
+
+    def update(self, tally: "Tally") -> None:
+        line = "{seconds:.0f} s: {trials:,} trials, {candidates:,} candidates, {violations:,} violations"
+        best = ", best {best[0]} moved at strength {best[1]:.3g}" if tally.best else ""
+        self.show(lambda: (line + best).format_map(vars(tally)))
+
+    def _redraw(self, text: str) -> None:
+        if self._terminal:
+            click.echo(f"\r\033[K{text[: shutil.get_terminal_size().columns - 1]}", err=True, nl=False)
+
+
+@main.command(context_settings={"show_default": False})
+@click.option("-n", metavar="N|LOW:HIGH", help="The number of points.")
+@click.option("-d", metavar="D|LOW:HIGH", help="The number of dimensions.")
+@click.option("-k", metavar="K|LOW:HIGH", help="The number of clusters.")
+@click.option("--objective", metavar="NAME", help="What to maximize: moved (the default), strength, hardness or gamma.")
+@click.option("--geometry", multiple=True, metavar="NAME", help="Use only this geometry; repeatable.")
+@click.option("--transform", multiple=True, metavar="NAME", help="Use only this transform; repeatable.")
+@click.option("--data", metavar="FILE", help="Keep `before` fixed at these points, and search transforms only.")
+@columns_option
+@click.option("--seed", type=int, help="The same seed and trials give the same cases.")
+@click.option("--trials", type=int, help="Stop when the search has so many in all.")
+@click.option("--timeout", type=float, metavar="SECONDS", help="Stop after so much searching; 20 without --trials.")
+@click.option("--name", help="The search to start or resume. The default follows from the other flags.")
+@click.option("--workers", type=int, help="The default is one for each core; 0 runs in this process, without Ray.")
+@click.option("--address", help="Run on this Ray cluster.")
+@click.option("--spec", "spec_file", metavar="FILE.toml", help="Read these settings from a file; flags override it.")
+@format_option()
+@db_option
+def search(db: str, form: str, **settings: Any) -> None:
+    """Find, prove and store counterexamples. The same command resumes."""
+    from kcsearch.engine.search import Interrupted
+
+    try:
+        with StatusLine() as line:
+            summary = kcsearch.search(db=db, watcher=line, **settings)
+    except Interrupted as stop:
+        _conclude(stop.summary, db, form)
+        raise
+    _conclude(summary, db, form)
+    if summary.answer == "undecided":
+        sys.exit(UNDECIDED)
+
+
+@main.command()
+@click.argument("search")
+@click.option("-o", "--output", default="study.db", metavar="FILE", help="A new SQLite file.")
+@db_option
+def study(search: str, output: str, db: str) -> None:
+    """Write a search's trials as an Optuna study."""
+    count = kcsearch.export_study(search, output, db)
+    say(f"Wrote {count:,} trials. Open them with: optuna-dashboard {shlex.quote(f'sqlite:///{output}')}")
+
+
+def _conclude(summary: "Summary", db: str, form: str) -> None:
+    from kcsearch.store.location import locate, shown
+
+    show_record({name: value for name, value in vars(summary).items() if value is not None or form == "json"}, form)
+    tried = f"{summary.trials:,} trials ({summary.candidates:,} candidates)"
+    if summary.answer == "immune":
+        say("\nImmune: it is proven that no Γ-transform changes the optimum of these points.")
+    elif not summary.violations:
+        say(f"\nNo proven violation in {tried}. That is no proof that there is none; a larger budget resumes.")
+    if summary.best:
+        case = kcsearch.get_case(summary.best, db)
+        say(
+            f"\nBest case: {case.id}, {case.verdict} at n={case.n} d={case.d} k={case.k}, "
+            f"{case.moved} moved, strength {case.strength:.4g}"
+        )
+        steps = [["show", case.id, "--plot", "case.png"], ["shrink", case.id], ["list", f"--search={summary.name}"]]
+        steps += [["prove"]] if summary.unproven else []
+        given = click.get_current_context().get_parameter_source("db") == click.core.ParameterSource.COMMANDLINE
+        where = [f"--db={shown(locate(db))}"] if given else []
+        say("Next:" + "".join(f"\n  {shlex.join(['kcsearch', *step, *where])}" for step in steps))
