@@ -33,8 +33,7 @@ class Settings(BaseModel, frozen=True):
 
 
 def settle(spec_file: str | os.PathLike[str] | None, given: dict[str, Any]) -> tuple[Settings, Spec]:
-    """A value of None or () is not given."""
-    given = {key: value for key, value in given.items() if not (value is None or type(value) is tuple and not value)}
+    given = {key: value for key, value in given.items() if not _absent(value)}
     fields = (_read(Path(spec_file)) if spec_file else {}) | given
     try:
         settings = Settings(**{key: fields.pop(key) for key in fields.keys() & Settings.model_fields.keys()})
@@ -44,6 +43,10 @@ def settle(spec_file: str | os.PathLike[str] | None, given: dict[str, Any]) -> t
     spec = make_spec(**fields)
     timeout = DEFAULT_SECONDS if settings.trials is None and settings.timeout is None else settings.timeout
     return settings.model_copy(update={"name": settings.name or _name(spec), "timeout": timeout}), spec
+
+
+def _absent(value: Any) -> bool:
+    return value is None or (isinstance(value, tuple) and not value)  # click gives () for a repeatable flag
 
 
 def _read(path: Path) -> dict[str, Any]:

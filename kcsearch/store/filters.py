@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any, TypedDict, get_args
+from typing import Any, TypedDict
 
 from sqlalchemy import ColumnElement, Connection, Double, cast, or_, select
 
-from kcsearch.case import Verdict
 from kcsearch.errors import InputError
 from kcsearch.store.tables import cases, repeats, searches
+
+VERDICTS = ("violation", "consistent", "tie", "invalid", "unproven")  # not from `case`, which would load NumPy
 
 Names = str | Sequence[str] | None  # any one of them matches
 Span = int | str | tuple[int, int] | None  # 8, "8:40", "8:", ":40" or (8, 40), with both ends included
@@ -89,8 +90,8 @@ def _named(connection: Connection, field: str, name: str) -> ColumnElement[bool]
     if field == "family":
         return _named(connection, "geometry", name) | _named(connection, "transform", name)
     if field == "verdict":
-        if name not in get_args(Verdict):
-            raise InputError(f"there is no verdict {name!r}; choose from {', '.join(get_args(Verdict))}")
+        if name not in VERDICTS:
+            raise InputError(f"there is no verdict {name!r}; choose from {', '.join(VERDICTS)}")
         return (cases.c.violation == (name == "violation")) & (cases.c.verdict == name)  # the index starts there
     return cases.c[field] == name
 

@@ -1,6 +1,7 @@
 """Where a database is, and how to connect to it."""
 
 import os
+import re
 import sqlite3
 from pathlib import Path
 
@@ -19,7 +20,7 @@ LOCK_SECONDS = 30  # another writer holds SQLite's lock for one batch, which tak
 def locate(db: Location) -> URL:
     text = os.environ.get("KCSEARCH_DB", DEFAULT) if db is None else os.fspath(db)
     try:
-        url = make_url(text) if "://" in text else URL.create("sqlite", database=text)
+        url = make_url(text) if re.match(r"[\w+]{2,}:/", text) else URL.create("sqlite", database=text)
     except (ArgumentError, ValueError):
         raise InputError("the database URL is malformed; it is not shown, as it may hold a password") from None
     if "@" in (url.host or "") or (url.host and "@" in (url.database or "")):  # the rest of a password
@@ -58,6 +59,9 @@ def engine_for(url: URL, write: bool) -> Engine:
 
 
 def _sqlite(path: Path, write: bool) -> Engine:
+    if write and sqlite3.sqlite_version_info < (3, 35):  # for RETURNING
+        raise InputError(f"this Python has SQLite {sqlite3.sqlite_version}; use one with 3.35 or later, or PostgreSQL")
+
     def connect() -> sqlite3.Connection:
         mode = "mode=rwc" if write else _reading_mode(path)
         connection = sqlite3.connect(
@@ -77,6 +81,6 @@ def _reading_mode(path: Path) -> str:
     """How to open a file that keeps a write-ahead log, so as to change nothing and leave no log behind."""
     if Path(f"{path}-wal").exists():  # a writer is at work, or was killed
         return "mode=ro"
-    if os.access(path, os.W_OK) and os.access(path.parent, os.W_OK):
+    if all(os.access(p, os.W_OK, effective_ids=os.access in os.supports_effective_ids) for p in (path, path.parent)):
         return "mode=rw"  # only this mode removes the empty log that reading makes
     return "immutable=1"  # only this mode makes none

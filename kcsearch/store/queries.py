@@ -4,16 +4,18 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from sqlalchemy import Connection, Select, select
 
-from kcsearch.case import Case
 from kcsearch.errors import InputError
 from kcsearch.store import tables
 from kcsearch.store.database import reading
 from kcsearch.store.filters import Filters, conditions, ordering
 from kcsearch.store.location import Location
+
+if TYPE_CHECKING:
+    from kcsearch.case import Case
 
 FETCH = 100  # cases held at once; one of 4,000 points is 250 kB of JSON
 STREAM = 10_000  # ids held at once
@@ -34,10 +36,10 @@ def cases(
     limit: int | None = None,
     distinct: bool = False,
     **filters: Unpack[Filters],
-) -> Iterator[Case]:
+) -> Iterator["Case"]:
     """The stored cases, best first, one at a time. `distinct` skips those similar to an earlier one."""
     for line in export(db, sort=sort, limit=limit, distinct=distinct, **filters):
-        yield Case.from_json(json.loads(line))
+        yield _parse(line)
 
 
 def export(
@@ -75,7 +77,7 @@ def records(db: Location = None, *, sort: str = "best", **filters: Unpack[Filter
     return sorted(rows, key=lambda row: (row["n"], row["d"], row["k"]))
 
 
-def get_case(id: str, db: Location = None) -> Case:
+def get_case(id: str, db: Location = None) -> "Case":
     """The case with this id, or the only one whose id starts so."""
     column, start = tables.bodies.c.id, id.lower()
     query = select(tables.bodies.c.json).where(column >= start, column < start + "g").limit(2)
@@ -83,13 +85,19 @@ def get_case(id: str, db: Location = None) -> Case:
         found = connection.scalars(query).all() if re.fullmatch("[0-9a-f]+", start) else []
     if len(found) != 1:
         raise InputError(f"several ids start with {id!r}" if found else f"there is no case {id!r}")
-    return Case.from_json(json.loads(found[0]))
+    return _parse(found[0])
 
 
 def best_rows(
     connection: Connection, filters: Filters, sort: str, limit: int | None, one_per: Sequence[Any] = ()
 ) -> list[dict[str, Any]]:
     return list(map(dict, _fetch(connection, _LISTED, _pick(connection, filters, sort, limit, one_per))))
+
+
+def _parse(line: str) -> "Case":
+    from kcsearch.case import Case  # it loads NumPy, which a listing does without
+
+    return Case.from_json(json.loads(line))
 
 
 def _pick(

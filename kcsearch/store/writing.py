@@ -41,7 +41,7 @@ def case_row(case: Case, search_id: int | None = None, trial: int | None = None)
     for column in _MEASURES:
         value = getattr(case, column.name)  # SQLite would store a NumPy integer as bytes
         columns[column.name] = None if value is None else column.type.python_type(value)
-    return columns, json.dumps(case.to_json())
+    return columns, json.dumps(case.to_json(), default=lambda number: number.item())
 
 
 def write_cases(connection: Connection, rows: list[CaseRow]) -> list[dict[str, Any]]:

@@ -1,51 +1,51 @@
 """Searches, their batches, cases, and the views that users query."""
 
+from functools import partial
+
 import sqlalchemy as sa
 from alembic import op
 
 revision = "0001"
 down_revision = None
 
-VIEWS = {
-    "cases": """
-        SELECT c.id, verdict, n, d, k, moved, strength, hit_rate, hit_rate_random, alpha, gamma, gap_before, gap_after,
-               breaks_refinement, immune, geometry, transform, s.name AS search, trial, similarity, stored
-        FROM kc_case c LEFT JOIN kc_search s ON s.id = c.search_id""",
-    "case_json": "SELECT id, json FROM kc_body",
-    "findings": """
-        SELECT s.name AS search, c.id AS case_id FROM kc_case c JOIN kc_search s ON s.id = c.search_id
-        UNION ALL SELECT s.name, r.case_id FROM kc_repeat r JOIN kc_search s ON s.id = r.search_id""",
-    "searches": """
-        SELECT name, state, CAST({seed} AS TEXT) AS seed, budget, coalesce(trials, 0) AS trials,
-               coalesce(errors, 0) AS errors, coalesce(candidates, 0) AS candidates, score, seconds,
-               coalesce(worker_seconds, 0) AS worker_seconds, created, updated, {spec} AS spec, {versions} AS versions
-        FROM kc_search s LEFT JOIN (
-            SELECT search_id, sum(trials) AS trials, sum(errors) AS errors, max(score) AS score,
-                   CAST(sum(candidates) AS BIGINT) AS candidates, sum(worker_seconds) AS worker_seconds
-            FROM kc_batch GROUP BY search_id) b ON b.search_id = s.id""",
-    "trials": """
-        SELECT s.name AS search, CAST(t.value ->> 0 AS BIGINT) AS number, b.number AS batch,
-               CAST(t.value -> 1 ->> 'n' AS INTEGER) AS n, CAST(t.value -> 1 ->> 'd' AS INTEGER) AS d,
-               CAST(t.value -> 1 ->> 'k' AS INTEGER) AS k,
-               t.value -> 1 ->> 'geometry' AS geometry, t.value -> 1 ->> 'transform' AS transform,
-               CAST(t.value ->> 2 AS DOUBLE PRECISION) AS score, CAST(t.value ->> 3 AS BIGINT) AS candidates,
-               t.value ->> 4 AS case_id, t.value ->> 5 AS error, t.value -> 1 AS params
-        FROM kc_batch b JOIN kc_search s ON s.id = b.search_id, {each_trial} t""",
-}
-DIALECTS = {
-    "sqlite": {
-        "seed": "spec -> 'seed'",
-        "spec": "spec",
-        "versions": "versions",
-        "each_trial": "json_each(b.trials_json)",
-    },
-    "postgresql": {
-        "seed": "spec::json -> 'seed'",
-        "spec": "spec::json",
-        "versions": "versions::json",
-        "each_trial": "jsonb_array_elements(b.trials_json::jsonb)",
-    },
-}
+
+def _views(sqlite: bool) -> dict[str, str]:
+    def item(value: str, *path: str | int, kind: str = "TEXT") -> str:
+        if sqlite:  # its ->> is too recent
+            steps = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
+            return f"CAST(json_extract({value}, '${steps}') AS {kind})"
+        return f"CAST({value} #>> '{{{','.join(map(str, path))}}}' AS {kind})"
+
+    json = "" if sqlite else "::jsonb"
+    trial = partial(item, "t.value")
+    return {
+        "cases": """
+            SELECT c.id, verdict, n, d, k, moved, strength, hit_rate, hit_rate_random, alpha, gamma, gap_before,
+                   gap_after, breaks_refinement, immune, geometry, transform, s.name AS search, trial, similarity,
+                   stored
+            FROM kc_case c LEFT JOIN kc_search s ON s.id = c.search_id""",
+        "case_json": "SELECT id, json FROM kc_body",
+        "findings": """
+            SELECT s.name AS search, c.id AS case_id FROM kc_case c JOIN kc_search s ON s.id = c.search_id
+            UNION ALL SELECT s.name, r.case_id FROM kc_repeat r JOIN kc_search s ON s.id = r.search_id""",
+        "searches": f"""
+            SELECT name, state, {item(f"spec{json}", "seed")} AS seed, budget, coalesce(trials, 0) AS trials,
+                   coalesce(errors, 0) AS errors, coalesce(candidates, 0) AS candidates, score, seconds,
+                   coalesce(worker_seconds, 0) AS worker_seconds, created, updated,
+                   spec{json} AS spec, versions{json} AS versions
+            FROM kc_search s LEFT JOIN (
+                SELECT search_id, sum(trials) AS trials, sum(errors) AS errors, max(score) AS score,
+                       CAST(sum(candidates) AS BIGINT) AS candidates, sum(worker_seconds) AS worker_seconds
+                FROM kc_batch GROUP BY search_id) b ON b.search_id = s.id""",
+        "trials": f"""
+            SELECT s.name AS search, {trial(0, kind="BIGINT")} AS number, b.number AS batch,
+                   {", ".join(f"{trial(1, name, kind='INTEGER')} AS {name}" for name in "ndk")},
+                   {trial(1, "geometry")} AS geometry, {trial(1, "transform")} AS transform,
+                   {trial(2, kind="DOUBLE PRECISION")} AS score, {trial(3, kind="BIGINT")} AS candidates,
+                   {trial(4)} AS case_id, {trial(5)} AS error, {trial(1)}{json} AS params
+            FROM kc_batch b JOIN kc_search s ON s.id = b.search_id,
+                 {"json_each" if sqlite else "jsonb_array_elements"}(b.trials_json{json}) t""",
+    }
 
 
 def _required(kind: type[sa.types.TypeEngine], *names: str) -> list[sa.Column]:
@@ -112,5 +112,5 @@ def upgrade() -> None:
         _search(primary_key=True),
         sa.Column("case_id", sa.Text, sa.ForeignKey("kc_case.id"), primary_key=True),
     )
-    for name, query in VIEWS.items():
-        op.execute(f"CREATE VIEW {name} AS {query.format(**DIALECTS[op.get_bind().dialect.name])}")
+    for name, query in _views(op.get_bind().dialect.name == "sqlite").items():
+        op.execute(f"CREATE VIEW {name} AS {query}")
