@@ -6,15 +6,16 @@ import secrets
 import signal
 import site
 import socket
-import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen
 from typing import Any
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
+import psutil
 import ray
 from ray._private import ray_constants, services
 from ray._private.authentication_test_utils import reset_auth_token_state
@@ -61,9 +62,7 @@ def loopback_only() -> Iterator[dict[str, str]]:
         stack.enter_context(
             patch.multiple(ray_constants, ENABLE_RAY_CLUSTER=False, RAY_ENABLE_UV_RUN_RUNTIME_ENV=False)
         )
-        # Three Python processes that serve only the dashboard, the autoscaler and log forwarding, and slow the start.
-        unused = dict.fromkeys(("start_api_server", "start_monitor", "start_log_monitor"), lambda *_, **__: None)
-        stack.enter_context(patch.multiple(Node, create=True, **unused))
+        stack.enter_context(_lean())
         yield {"HOME": str(folder), "PYTHONUSERBASE": site.getuserbase(), **ONE_THREAD}
 
 
@@ -80,7 +79,9 @@ def embedded(cpus: int | None) -> Iterator[None]:
                 object_store_memory=OBJECT_STORE_BYTES,
                 **LOOPBACK_NODE,
             )
-        yield
+        # Left to themselves, the node's agents would spend a minute reporting its death to nobody.
+        with _if_killed('kill -9 "$@"', *_agent_pids()):
+            yield
 
 
 @contextmanager
@@ -106,10 +107,17 @@ def joined(address: str) -> Iterator[None]:
 def _init(**options: Any) -> None:
     handler = signal.getsignal(signal.SIGTERM)
     try:
-        ray.init(logging_level=logging.ERROR, log_to_driver=False, **options)
+        # Ray would record our command line, which may hold the database's password.
+        with patch("ray._private.utils.get_entrypoint_name", lambda: "kcsearch"):
+            ray.init(logging_level=logging.ERROR, log_to_driver=False, **options)
     finally:
         with suppress(ValueError):  # outside the main thread, where Ray cannot replace the handler either
             signal.signal(signal.SIGTERM, handler or signal.SIG_DFL)
+
+
+def _agent_pids() -> list[str]:
+    (raylet,) = ray._private.worker.global_worker.node.all_processes[ray_constants.PROCESS_TYPE_RAYLET]
+    return [str(p.pid) for p in psutil.Process(raylet.process.pid).children() if "agent" in p.name().lower()]
 
 
 def _check_reachable(address: str) -> None:
@@ -128,16 +136,36 @@ def _check_reachable(address: str) -> None:
 
 
 @contextmanager
+def _lean() -> Iterator[None]:
+    """Leaves out the dashboard, the autoscaler and log forwarding, and runs the node's agent as a minimal install does.
+
+    Each is a Python process that is slow to start, and `ray.init` has no switch for it. If a later Ray renames these
+    functions, the patches do nothing and only the start is slower.
+    """
+    unused = dict.fromkeys(("start_api_server", "start_monitor", "start_log_monitor"), lambda *_, **__: None)
+    with (
+        patch.multiple(Node, create=True, **unused),
+        patch("ray._private.utils.get_dashboard_dependency_error", ImportError, create=True),
+    ):
+        yield
+
+
+@contextmanager
 def _private_folder() -> Iterator[Path]:
     parent = tempfile.gettempdir() if len(os.fsencode(tempfile.gettempdir())) <= MAX_TEMP_PATH else "/tmp"
-    with tempfile.TemporaryDirectory(prefix="kcs", dir=parent, ignore_cleanup_errors=True) as folder:
-        # If this process is killed, the pipe closes, and the shell removes the folder once Ray has stopped writing.
-        script = 'read _; sleep 3; rm -rf -- "$0"'
-        quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        with subprocess.Popen(
-            ["/bin/sh", "-c", script, folder], stdin=subprocess.PIPE, start_new_session=True, **quiet
-        ) as sh:
-            try:
-                yield Path(folder)
-            finally:
-                sh.kill()
+    with (
+        tempfile.TemporaryDirectory(prefix="kcs", dir=parent, ignore_cleanup_errors=True) as folder,
+        _if_killed('sleep 3; rm -rf -- "$1"', folder),  # once Ray has stopped writing there
+    ):
+        yield Path(folder)
+
+
+@contextmanager
+def _if_killed(script: str, *args: str) -> Iterator[None]:
+    """Runs a shell script if this process dies inside the context, which closes the pipe that the shell waits on."""
+    command = ["/bin/sh", "-c", f"read _; {script}", "kcsearch-cleanup", *args]
+    with Popen(command, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True) as shell:
+        try:
+            yield
+        finally:
+            shell.kill()
