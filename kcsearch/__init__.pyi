@@ -5,6 +5,7 @@ from .clusterable.ask import voronoi_extension as voronoi_extension
 from .errors import InputError as InputError
 from .errors import RunError as RunError
 from .kernels.kmeans import kmeans as kmeans
+from .reporting.plot import plot_case as plot_case
 from .proof.solve import solve as solve
 
 __version__: str
@@ -20,3 +21,7 @@ from .store.merge import import_cases as import_cases
 from .store.searches import progress as progress
 from .store.searches import status as status
 from .store.sql import sql as sql
+from .points import read_points as read_points
+from .proof.check import check as check
+from .proof.separation import separation as separation
+from .proof.verify import verify as verify

@@ -71,7 +71,7 @@ class Case:
     def d(self) -> int:
         return self.before.shape[1]
 
-    @property
+    @cached_property
     def breaks_refinement(self) -> bool:
         """Whether this is a violation in which some cluster after mixes clusters of Γ."""
         mixed = np.count_nonzero(overlaps(self.labels_before, self.labels_after), axis=0) > 1

@@ -29,11 +29,16 @@ PointsLike = str | os.PathLike[str] | Points | ArrayLike
 SWAP_MARKS = str.maketrans(",.", ".,")
 
 
-def read_points(source: PointsLike, columns: Columns = None) -> Points:
-    """The exact points in a text or .npy file, on standard input ("-"), or in an array, a row for each point."""
+def read_points(source: PointsLike, columns: Columns = None, *, square: bool = False) -> Points:
+    """The exact points in a text or .npy file, on standard input ("-"), or in an array, a row for each point.
+
+    `square` reads a matrix: all columns count, but for a first one of row names, which makes the table one too wide.
+    """
     if isinstance(source, Points):
         return source
     with _opened(source) as content:
+        if isinstance(content, Table) and square and columns is None:
+            columns = f"{1 + (content.width == content.height + 1)}-{content.width}"
         if isinstance(content, Table):
             return _from_table(content, columns)
         return _from_array(content, [str(name) for name in getattr(source, "columns", ())] or None, columns)

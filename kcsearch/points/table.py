@@ -17,6 +17,7 @@ SAMPLE = 200  # lines that decide the layout; a title and a header must lie with
 BATCH_CELLS = 20_000  # parsed at once, so that the text of all cells is never held as separate strings
 # Whatever was meant as a number, so that a bad or missing value is reported and not taken for a name.
 NUMBER_LIKE = re.compile(r"[-+−]?(?:[.,]?\d[-+−\d.,e_'’\s]*|s?nan|inf|infinity)|#?n/?a|null|none|[-?]|", re.IGNORECASE)
+BLANK = ' \t,;"'  # all that an empty row of a spreadsheet holds
 
 Row = list[str]
 
@@ -26,7 +27,7 @@ class Table:
 
     def __init__(self, file: TextIO) -> None:
         self._blocks = list(_blocks(file))
-        head = [(number, line) for number, line in enumerate(islice(self._lines(), SAMPLE)) if line.strip(' \t,;"')]
+        head = [(number, line) for number, line in enumerate(islice(self._lines(), SAMPLE)) if line.strip(BLANK)]
         self.separator = _separator([line for _, line in head if not line.startswith("#")])
         rows = [[cell.strip() for cell in next(self._split([line]))] for _, line in head]
         start = _first_data_row(rows)
@@ -37,6 +38,12 @@ class Table:
         check_shape(1, self.width)
         self.above = rows[start - 1] if start and head[start - 1][0] == self._start - 1 else []
         self.names = _names(rows[start - 1], self.sample[0]) if start else None
+
+    @property
+    def height(self) -> int:
+        return sum(
+            not line.startswith("#") and bool(line.strip(BLANK)) for line in islice(self._lines(), self._start, None)
+        )
 
     def batches(self) -> Iterator[tuple[list[Row], Sequence[int]]]:
         """The rows of data, some at a time, with the number of the line of each."""

@@ -1,0 +1,182 @@
+"""The verdict on a pair of point sets."""
+
+import math
+import time
+from dataclasses import replace
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+from kcsearch.arrays import Floats, Integers, Labels, integers
+from kcsearch.case import Case, Verdict
+from kcsearch.clusterable.measure import alpha_gamma
+from kcsearch.errors import InputError
+from kcsearch.kernels.kmeans import hit_rate
+from kcsearch.limits import check_shape
+from kcsearch.partitions import canonical, cost, matched
+from kcsearch.proof.immunity import IMMUNITY_WORK, is_immune
+from kcsearch.proof.methods.problem import divided
+from kcsearch.proof.optimum import DEFAULT_WORK, Optimum, optimum
+from kcsearch.proof.transform import Miss, root, worst_pair
+
+MOST_FOR_GAMMA = 2 * 10**9  # n²·d; beyond it, and beyond the next, a measure would cost far more than the verdict
+MOST_FOR_HIT_RATES = 2 * 10**6  # n·d·k
+UNPROVEN_AFTER = "the optimum after is not proven"  # of an invalid pair or a tie before, whose verdict does not need it
+
+
+def judge(
+    before: Integers,
+    after: Integers,
+    k: int,
+    *,
+    scale: Fraction | None = None,
+    work: int | None = DEFAULT_WORK,
+    timeout: float | None = None,
+    hint: Labels | None = None,
+) -> Case:
+    """The case of two (n, d) sets of integer points, with every measure. `hint` is the likely Γ.
+
+    `work` bounds the proof of each side, and `timeout` both together. Points may coincide only in users' data, which
+    is marked by its `scale`.
+    """
+    return measured(decide(before, after, k, scale=scale, work=work, timeout=timeout, hint=hint))
+
+
+def decide(
+    before: Integers,
+    after: Integers,
+    k: int,
+    *,
+    scale: Fraction | None = None,
+    work: int | None = DEFAULT_WORK,
+    timeout: float | None = None,
+    hint: Labels | None = None,
+    hint_after: Labels | None = None,
+    first: Optimum | None = None,
+) -> Case:
+    """`judge` without the measures that no verdict depends on. `first` is the optimum of `before`, if it is known."""
+    before, after, started = integers(before), integers(after), time.monotonic()
+    check_sides(before, after, k)
+    first = first or optimum(before, k, work=work, timeout=timeout, hint=hint)
+    gamma = canonical(first.labels)
+    miss = worst_pair(before, after, gamma)
+    if timeout is not None:
+        timeout = max(timeout - (time.monotonic() - started), 0)
+    # Without a proof of Γ there is no verdict, so the other side gets little more than restarts.
+    work = work if _is_settled(first) else min(work or DEFAULT_WORK, DEFAULT_WORK) // 20
+    second = optimum(after, k, work=work, timeout=timeout, hint=gamma if hint_after is None else hint_after)
+    kept = cost(after, gamma)
+    beaten = second.cost < kept
+    labels_after = matched(gamma, second.labels) if beaten else gamma
+    fault = None if miss is None else describe(miss, scale)
+    if scale is None:
+        fault = _coincidence(before, "before") or _coincidence(after, "after") or fault
+    verdict, note = _verdict(first, second, fault, beaten)
+    return Case(
+        verdict=verdict,
+        k=int(k),
+        before=before,
+        after=after,
+        labels_before=gamma,
+        labels_after=labels_after,
+        cost_before=first.cost,
+        cost_after=min(second.cost, kept),
+        moved=int((labels_after != gamma).sum()),
+        strength=strength(first.cost, first.runner_up, second.cost, kept) if beaten and not fault else 0.0,
+        scale=scale,
+        gap_before=gap(first.cost, first.runner_up),
+        gap_after=gap(second.cost, second.runner_up),
+        runner_up_proven=bool(first.runner_up_proven and second.runner_up_proven),
+        note=note,
+    )
+
+
+def measured(case: Case, thorough: bool = False) -> Case:
+    """The case with its hit rates, its (α,γ) and its immunity, for which `thorough` spends more."""
+    fields: dict[str, Any] = {}
+    if case.verdict in ("violation", "consistent"):
+        work = IMMUNITY_WORK if thorough else IMMUNITY_WORK // 20  # a search judges hundreds of cases a minute
+        fields["immune"] = case.verdict == "consistent" and is_immune(case.before, case.labels_before, work)
+    if case.n**2 * case.d <= MOST_FOR_GAMMA:
+        alpha, gamma = alpha_gamma(case.before, case.labels_before)
+        fields |= {"alpha": alpha, "gamma": gamma if math.isfinite(gamma) else None}
+    if case.n * case.d * case.k <= MOST_FOR_HIT_RATES:
+        sides = [_in_floats(case.before, case.cost_before), _in_floats(case.after, case.cost_after)]
+        for name, init in (("hit_rate", "k-means++"), ("hit_rate_random", "random")):
+            fields[name] = min(hit_rate(X, case.k, best, init) for X, best in sides)
+    return replace(case, **fields)
+
+
+def check_sides(before: Integers, after: Integers, k: int) -> None:
+    if before.ndim != 2 or before.shape != after.shape:
+        shapes = (" × ".join(map(str, side.shape)) for side in (before, after))
+        raise InputError("the sides differ in shape: before is {}, and after is {}".format(*shapes))
+    check_shape(before.shape[0], before.shape[1], k)
+
+
+def gap(best: Fraction, runner_up: Fraction | None) -> float | None:
+    """runner_up / best − 1; None where that is infinite, as JSON has no such number."""
+    if runner_up == best:
+        return 0.0
+    return None if runner_up is None or runner_up > best * 2**1000 else float(runner_up / best - 1)
+
+
+def strength(best_before: Fraction, runner_up: Fraction | None, best_after: Fraction, gamma_after: Fraction) -> float:
+    lead, drop = gap(best_before, runner_up), float(1 - best_after / gamma_after)
+    return drop if lead is None else min(lead, drop)
+
+
+def describe(miss: Miss, scale: Fraction | None) -> str:
+    old, new, size = (length * (scale or 1) for length in (root(miss.before), root(miss.after), miss.size))
+    where = (
+        "share a cluster, but their distance grows"
+        if miss.within
+        else "are in two clusters, but their distance shrinks"
+    )
+    return f"points {miss.i} and {miss.j} (from 0) {where} by {shown(size, 3)}, from {shown(old)} to {shown(new)}"
+
+
+def shown(value: Fraction, digits: int = 6) -> str:
+    if 1e-300 < value < 1e300 or not value:
+        return f"{float(value):.{digits}g}"
+    return f"{Decimal(value.numerator) / value.denominator:.{digits}g}"
+
+
+def _verdict(first: Optimum, second: Optimum, fault: str | None, beaten: bool) -> tuple[Verdict, str | None]:
+    """A tie before comes first: there is then no one Γ to hold the transform to."""
+    verdict: Verdict
+    note: str | None
+    if first.runner_up == first.cost or (first.proven and first.unique is False):
+        verdict, note, proven = "tie", "the optimum before is tied", first.proven
+    elif fault:
+        verdict, note, proven = "invalid", f"not a Γ-transform: {fault}", _is_settled(first)
+    elif beaten:
+        verdict, note, proven = "violation", None, _is_settled(first) and second.proven
+    elif second.runner_up == second.cost or (second.proven and second.unique is False):
+        verdict, note, proven = "tie", "Γ shares the optimum after", _is_settled(first) and second.proven
+    else:
+        verdict, note, proven = "consistent", None, _is_settled(first) and _is_settled(second)
+    if not proven:
+        side = "after" if _is_settled(first) else "before"
+        advice = f"the restarts suggest {verdict}, but the proof of the optimum {side} ran out of budget"
+        return "unproven", f"{advice}; {note}" if note else advice
+    return verdict, note if second.proven else f"{note}; {UNPROVEN_AFTER}"
+
+
+def _is_settled(side: Optimum) -> bool:
+    return side.proven and side.unique is not None
+
+
+def _coincidence(X: Integers, side: str) -> str | None:
+    seen: dict[tuple[int, ...], int] = {}
+    for j, row in enumerate(map(tuple, X.tolist())):
+        if (i := seen.setdefault(row, j)) != j:
+            return f"points {i} and {j} (from 0) coincide {side}"
+    return None
+
+
+def _in_floats(X: Integers, best: Fraction) -> tuple[Floats, float]:
+    """The points within the unit cube, and a cost in the same units."""
+    X = X - X.min(axis=0)
+    scale = 1 << int(X.max()).bit_length()
+    return divided(X, scale), float(best / scale**2)
