@@ -25,3 +25,9 @@ from .points import read_points as read_points
 from .proof.check import check as check
 from .proof.separation import separation as separation
 from .proof.verify import verify as verify
+from .engine.shrinking import shrink as shrink
+from .proof.shrink import shrink_case as shrink_case
+from .auditor.session import audit as audit
+from .fixtures.fixture import Fixture as Fixture
+from .fixtures.fixture import corpus as corpus
+from .fixtures.fixture import parametrize as parametrize

@@ -1,0 +1,81 @@
+"""Ways to put one problem to the target: once, twice with one seed, or with few and many restarts."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from kcsearch.auditor.checks import Fault, cost_code, faults
+from kcsearch.auditor.problem import Problem, squared_distances
+from kcsearch.auditor.reference import every_start
+from kcsearch.auditor.runner import Runner
+from kcsearch.auditor.worker import Outcome
+
+Probe = Callable[[Problem], Iterator[Fault]]
+
+CLEARLY = 1.001  # one cost is worse than another only past this factor, which is above rounding and stopping
+# If WINS of SINGLES single runs beat a result, then MANY restarts miss them all by chance less than once in a million.
+FEW, MANY, SINGLES, WINS = 12, 128, 12, 5
+
+
+class Probes:
+    def __init__(self, run: Runner) -> None:
+        self.run = run
+        self.single = self._error([0, 1, 63, 64]) == 0 and 1e-9 < self._error([0.1, 1.3, 63.7, 64.4]) < 1e-3
+
+    def _error(self, points: list[float]) -> float:
+        """In two plain means. Float32 makes none if it holds the points, and a telling one if it does not."""
+        X = np.array(points)[:, None] + 1024.0
+        problem = Problem(X, 2, start=np.array([0, 0, 1, 1]))
+        centers = self.run(problem if self.run.target.takes(problem) else replace(problem, start=None)).centers
+        if np.shape(centers) != (2, 1):
+            return np.inf
+        return float(np.abs(np.sort(centers, axis=0) - problem.centers).max())
+
+    def once(self, problem: Problem) -> Iterator[Fault]:
+        return faults(problem, self.run(problem), self.single)
+
+    def twice(self, problem: Problem) -> Iterator[Fault]:
+        first = self.run(problem)
+        self.run(replace(problem, X=3 * problem.X[::-1] + 1, seed=problem.seed + 1))  # disturbs any state that is kept
+        second = self.run(problem)
+        if self._usable(problem, first) and self._usable(problem, second):
+            pairs = set(zip(first.labels.tolist(), second.labels.tolist(), strict=True))
+            if not len(pairs) == len(set(first.labels)) == len(set(second.labels)):
+                yield Fault(
+                    "repeat",
+                    f"two calls with seed {problem.seed} give two partitions",
+                    before="runs = []\nfor X in [X, 3 * X[::-1] + 1] * 20:",
+                    inside="runs.append(np.equal.outer(labels, labels))",
+                    after="assert all((run == runs[0]).all() for run in runs[::2])",
+                )
+
+    def restarted(self, problem: Problem) -> Iterator[Fault]:
+        """More restarts must not lose to single runs. Each stage is run only if the cheaper one before it suspects."""
+        few = self.cost(replace(problem, restarts=FEW))
+        if problem.k != 2 or not few > CLEARLY * every_start(problem.X[None]).costs.min():
+            return
+        singles = [self.cost(replace(problem, restarts=1, seed=seed)) for seed in range(SINGLES)]
+        common = np.sort(singles)[WINS - 1]
+        if few > CLEARLY * common and (many := self.cost(problem)) > CLEARLY * common:
+            yield Fault(
+                "restarts",
+                f"{MANY} restarts return cost {many:.9g}, though {WINS} or more of {SINGLES} single runs reach {common:.9g}",
+                before=f"costs = []\nfor restarts, seed in [(restarts, seed)] + [(1, s) for s in range({SINGLES})]:",
+                inside=f"costs.append({cost_code(problem)})",
+                after=f"assert costs[0] <= {CLEARLY} * min(costs[1:])",
+            )
+
+    def cost(self, problem: Problem) -> float:
+        """Of the centres that come back, whatever is reported; NaN, which fails every comparison, if there are none."""
+        outcome = self.run(problem)
+        if not self._usable(problem, outcome):
+            return np.nan
+        _, _, weights = problem.arrays
+        squares = squared_distances(problem.arrays.X, outcome.centers).min(axis=1)
+        return float(squares.sum() if weights is None else weights @ squares)
+
+    @staticmethod
+    def _usable(problem: Problem, outcome: Outcome) -> bool:
+        n, d = problem.arrays.X.shape
+        return np.shape(outcome.centers) == (problem.k, d) and np.shape(outcome.labels) == (n,)
