@@ -90,6 +90,10 @@ def show(id: str, plot: str | None, form: str, db: str) -> None:
     case = kcsearch.get_case(id, db)
     if plot:
         kcsearch.plot_case(case, plot)
+    show_case(case, form)
+
+
+def show_case(case: "kcsearch.Case", form: str) -> None:
     record = case.to_json()
     if form == "json":
         return show_record(record, form)
