@@ -1,0 +1,14 @@
+"""Shrinking a stored case."""
+
+from kcsearch.case import Case
+from kcsearch.proof.shrink import shrink_case
+from kcsearch.store.location import Location
+from kcsearch.store.queries import get_case
+from kcsearch.store.writing import add_cases
+
+
+def shrink(id: str, db: Location = None) -> Case:
+    """Store and return the simplest case within reach of case `id` that has the same k and verdict."""
+    case = shrink_case(get_case(id, db))
+    add_cases([case], db)
+    return case
