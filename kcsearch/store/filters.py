@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 from sqlalchemy import ColumnElement, Connection, Double, cast, or_, select
 
 from kcsearch.errors import InputError
-from kcsearch.store.tables import cases, repeats, searches
+from kcsearch.store.tables import BEST, cases, repeats, searches
 
 VERDICTS = ("violation", "consistent", "tie", "invalid", "unproven")  # not from `case`, which would load NumPy
 
@@ -38,7 +38,6 @@ class Filters(TypedDict, total=False):
     breaks_refinement: bool | None
 
 
-_BEST = [cases.c.violation.desc(), cases.c.moved.desc(), cases.c.strength.desc(), cases.c.id.desc()]
 _SORTS: dict[str, list[Any]] = {
     "best": [],
     **{name: [cases.c[name].desc().nulls_last()] for name in ("moved", "strength", "alpha", "gamma")},
@@ -52,7 +51,7 @@ def ordering(sort: str) -> list[Any]:
     """Best first by that field, and then as by default. The id comes last, so that the order is total."""
     if (first := _SORTS.get(sort.replace("-", "_"))) is None:
         raise InputError(f"cannot sort by {sort!r}; choose from {', '.join(_SORTS)}")
-    return first + _BEST
+    return first + BEST
 
 
 def conditions(connection: Connection, filters: Filters) -> Iterator[ColumnElement[bool]]:
@@ -70,7 +69,7 @@ def conditions(connection: Connection, filters: Filters) -> Iterator[ColumnEleme
         elif name in ("immune", "breaks_refinement"):
             yield cases.c[name].is_(True) if value else cases.c[name].is_not(True)
         else:
-            yield or_(*(_named(connection, name, one) for one in ([value] if isinstance(value, str) else value)))
+            yield _named(connection, name, [value] if isinstance(value, str) else value)
 
 
 def find_search(connection: Connection, name: str) -> int:
@@ -84,16 +83,17 @@ def found_by(search_id: int) -> ColumnElement[bool]:
     return (cases.c.search_id == search_id) | cases.c.id.in_(again)
 
 
-def _named(connection: Connection, field: str, name: str) -> ColumnElement[bool]:
+def _named(connection: Connection, field: str, names: Sequence[str]) -> ColumnElement[bool]:
     if field == "search":
-        return found_by(find_search(connection, name))
+        return or_(*(found_by(find_search(connection, name)) for name in names))
     if field == "family":
-        return _named(connection, "geometry", name) | _named(connection, "transform", name)
+        return _named(connection, "geometry", names) | _named(connection, "transform", names)
     if field == "verdict":
-        if name not in VERDICTS:
-            raise InputError(f"there is no verdict {name!r}; choose from {', '.join(VERDICTS)}")
-        return (cases.c.violation == (name == "violation")) & (cases.c.verdict == name)  # the index starts there
-    return cases.c[field] == name
+        if unknown := set(names) - set(VERDICTS):
+            raise InputError(f"there is no verdict {min(unknown)!r}; choose from {', '.join(VERDICTS)}")
+        if len(kinds := {name == "violation" for name in names}) == 1:  # the index starts there
+            return (cases.c.violation == kinds.pop()) & cases.c.verdict.in_(names)
+    return cases.c[field].in_(names)
 
 
 def _span(name: str, value: Any) -> tuple[int, int]:

@@ -77,13 +77,13 @@ cases = Table(
     Column("similarity", Text, nullable=False),
     Column("violation", Boolean, nullable=False),
     Column("stored", DateTime(timezone=True), nullable=False, server_default=func.current_timestamp()),
-    # Best first, and then all that a filter reads: even one that matches nothing costs a single pass over this index.
-    Index(
-        "kc_case_best",
-        *("violation", "moved", "strength", "id", "verdict", "search_id", "n", "d", "k", "hit_rate", "alpha", "gamma"),
-        *("immune", "breaks_refinement", "geometry", "transform", "similarity"),
-    ),
 )
+
+# Best first, and then all that a filter reads: even one that matches nothing costs a single pass over this index. It
+# descends, because a pass that met the worst first would put every row through the sorter of another order.
+BEST = [cases.c[name].desc() for name in ("violation", "moved", "strength", "id")]
+_FILTERED = ("verdict", "search_id", "n", "d", "k", "hit_rate", "alpha", "gamma", "immune", "breaks_refinement")
+Index("kc_case_best", *BEST, *(cases.c[name] for name in (*_FILTERED, "geometry", "transform", "similarity")))
 
 bodies = Table(
     "kc_body",

@@ -101,7 +101,7 @@ def upgrade() -> None:
         *_required(sa.Boolean, "violation"),
         _now("stored"),
     )
-    order = ["violation", "moved", "strength", "id"]
+    order = [sa.desc(sa.column(name)) for name in ("violation", "moved", "strength", "id")]
     numbers = ["verdict", "search_id", "n", "d", "k", "hit_rate", "alpha", "gamma", "immune", "breaks_refinement"]
     op.create_index("kc_case_best", "kc_case", [*order, *numbers, "geometry", "transform", "similarity"])
     op.create_table(
