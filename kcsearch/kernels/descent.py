@@ -92,7 +92,7 @@ def _sweep(
     scratch: Floats,
     offered: np.ndarray,
 ) -> int:
-    """Offers each of `count` points its best other cluster. Returns the number of moves; `slack` is what each lacked."""
+    """Offers each of `count` points its best other cluster. Returns how many moved; `slack` is what each lacked."""
     k, moves = len(clusters.mass), 0
     for block in range(blocks_for(count)):
         distances(points.coordinates, block, clusters.centers, k, scratch)

@@ -1,0 +1,117 @@
+"""A batch of trials: a pure function of the spec, its number and a bounded memory of earlier trials."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from kcsearch.case import Case
+from kcsearch.engine.objectives import score, violates
+from kcsearch.engine.own_data import own_data
+from kcsearch.engine.proposals import Proposal, Sampler
+from kcsearch.engine.schedule import Lesson, trial_numbers
+from kcsearch.engine.spec import Spec
+from kcsearch.proof import optimum
+from kcsearch.proof.judge import decide, measured
+from kcsearch.space import families
+from kcsearch.space.layout import Candidate, Layout, Tally
+from kcsearch.space.refinement import refine
+from kcsearch.space.snapping import snap
+from kcsearch.trial import Trial
+
+VIOLATION_WORK = 500_000  # for the proof of each side; `prove` can spend more later
+CONSISTENT_WORK = 50_000  # these are plentiful, so one that is hard to prove is let go
+NOTHING = -1.0  # the score of a trial that has no candidate
+LEAST_GAP = 1e-6  # before: with less, rounding would choose Γ
+
+
+class Batch(NamedTuple):
+    trials: list[Trial]
+    cases: list[Case]
+    lessons: list[Lesson]
+
+
+def run_batch(
+    spec: Spec,
+    number: int,
+    count: int,
+    memory: list[Lesson],
+    on_trial: Callable[[Trial, Case | None], None] = lambda trial, case: None,
+) -> Batch:
+    """The first `count` trials of a batch. A shorter run is a prefix of a longer one."""
+    sampler, trials, cases = Sampler(spec, number, memory), [], []
+    records: dict[tuple[object, ...], float] = {}
+    for index in trial_numbers(number)[:count]:
+        rng, tally = np.random.default_rng([spec.seed, index]), Tally()
+        proposal, value, case, error = sampler.propose(rng), None, None, None
+        try:
+            value, case = _run(spec, proposal, rng, tally, records, thorough=index < 8)
+        except Exception as cause:  # a plug-in's fault, or ours, must not end the search
+            error = f"{type(cause).__name__}: {cause}"
+        sampler.tell(proposal, NOTHING if value is None else value)
+        trials.append(Trial(index, proposal.params(), value, tally.candidates, case and case.id, error))
+        cases += [case] if case else []
+        on_trial(trials[-1], case)
+    return Batch(trials, cases, sampler.lessons())
+
+
+def warm_up() -> None:
+    """Compile, or load, every kernel that a search uses."""
+    optimum.warm_up()
+    for transform in ("free", "gravitational"):
+        run_batch(Spec(n=(9, 9), k=(2, 2), geometry=("blobs",), transform=(transform,)), 0, 1, [])
+
+
+def _run(
+    spec: Spec,
+    proposal: Proposal,
+    rng: np.random.Generator,
+    tally: Tally,
+    records: dict[tuple[object, ...], float],
+    thorough: bool,
+) -> tuple[float, Case | None]:
+    """A trial's score, and its case if it is the best of its kind in the batch so far: only those are proven."""
+    n, d, k, ask = proposal.n, proposal.d, proposal.k, proposal.ask
+    data = spec.data and own_data(spec.data, k)
+
+    def sample() -> Layout:
+        return data.layout if data else families.geometry(proposal.geometry).sample(n, d, k, ask, rng)
+
+    found = refine(
+        sample, k, proposal.transform, spec.objective, partial(score, spec.objective, tally), ask, rng, tally
+    )
+    if found is None:
+        return NOTHING, None
+    value, candidate = found
+    prized = violates(candidate) or (spec.objective == "hardness" and value > 0)
+    kind = _kind(spec, proposal, candidate, prized)
+    if value <= records.get(kind, -np.inf) or not (data or candidate.gap > LEAST_GAP):
+        return value, None
+    case = data.judge(candidate, thorough) if data else _judge(candidate, k, prized)
+    if case is None:
+        return min(value, 0.0), None
+    records[kind] = value
+    if case.verdict == "unproven" or (violates(candidate) and case.verdict != "violation"):
+        value = min(value, 0.0)
+    if case.verdict in ("violation", "consistent") or (case.verdict == "unproven" and prized):
+        return value, replace(case, geometry=proposal.geometry, transform=proposal.transform)
+    return value, None
+
+
+def _kind(spec: Spec, proposal: Proposal, candidate: Candidate, prized: bool) -> tuple[object, ...]:
+    family = proposal.geometry, proposal.transform
+    if not prized:
+        return family
+    smallest = int(np.bincount(candidate.labels, candidate.weights).min())
+    balance = (16 * smallest * proposal.k // proposal.n) if spec.objective == "gamma" else 0  # γ competes with α
+    return *family, proposal.n.bit_length(), proposal.d, proposal.k, balance
+
+
+def _judge(candidate: Candidate, k: int, prized: bool) -> Case | None:
+    if (snapped := snap(candidate)) is None:
+        return None
+    before, after, labels = snapped
+    case = decide(before, after, k, work=VIOLATION_WORK if prized else CONSISTENT_WORK, hint=labels)
+    return measured(case) if prized or case.verdict != "unproven" else None

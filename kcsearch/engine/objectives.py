@@ -1,0 +1,31 @@
+"""The score of a candidate. Under each objective a success is above 0 and a miss below, so a sampler can climb."""
+
+from kcsearch.clusterable.measure import alpha_gamma
+from kcsearch.proof.separation import separation
+from kcsearch.space.layout import Candidate, Tally
+from kcsearch.space.traps import THOROUGH, hardness
+
+LEAST_MARGIN = 1e-5  # a thinner one is a tie that rounding tipped
+
+
+def violates(candidate: Candidate) -> bool:
+    return candidate.margin > LEAST_MARGIN
+
+
+def score(objective: str, tally: Tally, candidate: Candidate) -> float:
+    weights, labels, n = candidate.weights, candidate.labels, int(candidate.weights.sum())
+    if objective == "hardness":
+        return hardness(
+            candidate.before, weights, int(labels.max()) + 1, max(64, min(THOROUGH, 50_000 // len(labels))), tally
+        )
+    if not violates(candidate):
+        return max(min(candidate.margin, 0.0), -1.0)
+    if objective == "moved":
+        return (candidate.moved + candidate.margin) / n
+    if objective == "strength":
+        return candidate.margin
+    points, labels = candidate.before.repeat(weights, axis=0), labels.repeat(weights)
+    if objective == "gamma":
+        return min(alpha_gamma(points, labels)[1], 1e9)
+    share = separation(points, labels).share_10
+    return 1 + (min(share, 1e9) if share > 0 else share / (1 - share))  # a share is negative where balls overlap
