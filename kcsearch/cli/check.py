@@ -2,14 +2,11 @@
 
 import sys
 import time
-from typing import TYPE_CHECKING
 
 import click
 
+from kcsearch.cli.cases import show_case
 from kcsearch.cli.common import CHECK_FAILED, UNDECIDED, db_option, format_option, main, say, show_record
-
-if TYPE_CHECKING:
-    from kcsearch.case import Case
 
 PROGRESS_SECONDS = 5
 
@@ -40,7 +37,7 @@ def check(
     case = kcsearch.check(before, after, k, timeout=timeout, columns=columns, exact=exact)
     if db:
         kcsearch.add_cases([case], db)
-    _show(case, form)
+    show_case(case, form)
     if case.note and form == "json":
         say(f"kcsearch: {case.note}")
     if case.verdict == "unproven":
@@ -87,8 +84,4 @@ def shrink(id: str, db: str, form: str) -> None:
     """Store and print the simplest case within reach of case ID that has the same verdict."""
     import kcsearch
 
-    _show(kcsearch.shrink(id, db), form)
-
-
-def _show(case: "Case", form: str) -> None:
-    show_record(case.to_json(), form)
+    show_case(kcsearch.shrink(id, db), form)

@@ -13,7 +13,7 @@ Columns = str | Sequence[str | int] | None
 log = logging.getLogger("kcsearch")
 
 NOT_A_COORDINATE = re.compile(
-    r"unnamed: \d+|#|(.*[ _.])?(id|idx|index|label|class|cluster|target|species|category|group)s?|row[ _.]?(name)?s?",
+    r"unnamed: \d+|#|n[or]\.?|(.*[ _.])?(id|idx|index|label|class|cluster|target|species|category|group)s?|row[ _.]?(name)?s?",
     re.IGNORECASE,
 )
 CHANCE_COUNT = 5  # fewer points than this often count 0, 1, 2... by chance
@@ -64,14 +64,14 @@ def refuse_doubtful(points: Points, kept: list[int], names: Sequence[str] | None
         values = np.unique(column)
         if values[0] not in (0, 1) or values[-1] - values[0] != len(values) - 1:
             continue
-        counts = len(values) == n >= (CHANCE_COUNT if one == 1 else 3) and (np.diff(column) == 1).all()
+        counts = len(values) == n >= 3 and (one > 1 or (np.diff(column) == 1).all())
         varied = one > 1 or len(np.unique(points.integers[:1000, -1 - end])) > 3 * len(values)
         classes = 2 <= len(values) <= min(MOST_CLASSES, n // 3) and varied
         doubt = f"{title(kept[end], names)} looks like {'an index' if counts else 'class labels'}"
         advice = f"give --columns {','.join(str(j + 1) for j in others)[:60]} to leave it out, or --columns all"
-        if counts or (classes and one > 1):
+        if (counts and n >= CHANCE_COUNT) or ((counts or classes) and one > 1):
             raise InputError(f"{doubt}: {advice}")
-        if classes:  # among integers, a narrow coordinate is as likely
+        if counts or classes:  # among integers, a narrow coordinate is as likely
             log.warning("%s, but is read as a coordinate: %s", doubt, advice)
 
 

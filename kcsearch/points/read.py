@@ -58,7 +58,7 @@ def read_labels(source: PointsLike) -> Labels:
         except ValueError:
             return canonical(inverse)
         from_zero = np.array_equal(np.unique(numbers), np.arange(len(numbers)))
-        return numbers.astype(np.int64)[inverse] if from_zero else canonical(numbers[inverse])  # type: ignore[arg-type]
+        return numbers.astype(np.int64)[inverse] if from_zero else canonical(numbers[inverse])
 
 
 @contextmanager
@@ -67,6 +67,7 @@ def _opened(source: Any) -> Iterator[Table | NDArray[Any]]:
     if not isinstance(source, str | os.PathLike):
         yield _array(source)
         return
+    name = "standard input" if source == "-" else source
     try:
         with ExitStack() as stack:
             file: Any = sys.stdin.buffer if source == "-" else stack.enter_context(Path(source).open("rb"))
@@ -77,8 +78,9 @@ def _opened(source: Any) -> Iterator[Table | NDArray[Any]]:
                 text = io.TextIOWrapper(file, encoding="utf-8-sig", errors="replace")
                 stack.callback(text.detach)
                 yield Table(text)
-    except (InputError, OSError, csv.Error) as error:
-        name = "standard input" if source == "-" else source
+    except csv.Error as error:
+        raise InputError(f"{name}: a quote is not closed, or a cell is too long ({error})") from None
+    except (InputError, OSError) as error:
         raise InputError(f"{name}: {getattr(error, 'strerror', None) or error}") from None
 
 
@@ -191,7 +193,7 @@ def _label_cells(table: Table) -> NDArray[Any]:
         names, rows = rows[0], rows[1:]  # a header above labels that are text too
     named = [j for j, name in enumerate(names or ()) if re.search("label|class|cluster|species|target", name.lower())]
     if len(named) != 1 and table.width > 1 + (rows[0][0] in ("0", "1") and rows[1][0] == str(int(rows[0][0]) + 1)):
-        if table.separator == " " and not any(map(_is_quantity, rows[0])):
+        if table.separator == " " and not _is_quantity(rows[0][0]):
             return np.array([" ".join(row) for row in rows])
         raise InputError(f"labels must be one column, or a column named 'label', but there are {table.width}")
     return np.strings.strip(list(map(itemgetter(named[0] if len(named) == 1 else -1), rows)))

@@ -37,7 +37,7 @@ class Table:
         self.width = Counter(map(len, self.sample)).most_common(1)[0][0]
         check_shape(1, self.width)
         self.above = rows[start - 1] if start and head[start - 1][0] == self._start - 1 else []
-        self.names = _names(rows[start - 1], self.sample[0]) if start else None
+        self.names = _names(rows[start - 1], self.width, head[start][1].startswith('"')) if start else None
 
     @property
     def height(self) -> int:
@@ -94,7 +94,9 @@ def _separator(lines: list[str]) -> str:
             if mark == "\t" and all(re.search(r",\t|\d +[-\d]", line) for line in lines):
                 continue  # the tabs only pad another separator
             return " " if mark == "," and spaced_decimals else mark
-    return " "
+    return (
+        " " if len(lines) < 2 or any(re.search(r"(^|\s)[-+−.]*\d", line) for line in lines) else "\t"
+    )  # "\t": only names
 
 
 def _is_data(row: Row) -> bool:
@@ -135,8 +137,8 @@ def _is_numbered_header(row: Row, below: list[Row]) -> bool:
     return floats and len(row) > 1
 
 
-def _names(row: Row, first: Row) -> Row | None:
-    row = [row[0].lstrip("# "), *row[1:]] if row[0] != "#" or len(row) == len(first) else row[1:]
-    if len(row) == len(first) - 1 and first[0] in ("0", "1") and len(row) > 1:
+def _names(row: Row, width: int, quoted: bool) -> Row | None:
+    row = [row[0].lstrip("# "), *row[1:]] if row[0] != "#" or len(row) == width else row[1:]
+    if len(row) == width - 1 and (quoted or row[:1] == ["V1"]):
         return ["", *row]  # R leaves out the name above its row names
-    return row if len(row) == len(first) and (any(row[1:]) or len(row) == 1) else None
+    return row if len(row) == width and (any(row[1:]) or len(row) == 1) else None

@@ -43,7 +43,7 @@ def check(
     known = first if mended.side == "after" else None
     case = decide(mended.before, mended.after, k, scale=scale, work=None, timeout=timeout, hint=gamma, first=known)
     note = (
-        f"the pair misses being a Γ-transform only by float rounding: {describe(miss, scale)}; judged the nearest exact "
-        f"pair instead, moving no coordinate of `{mended.side}` by more than {shown(mended.shift * scale, 2)}"
+        f"the pair misses being a Γ-transform only by float rounding: {describe(miss, scale)}; judged the nearest "
+        f"exact pair instead, moving no coordinate of `{mended.side}` by more than {shown(mended.shift * scale, 2)}"
     )
     return measured(replace(case, note=f"{case.note}; {note}" if case.note else note), thorough=True)

@@ -166,7 +166,7 @@ def _open_tables(bounds: Floats, sizes: Labels) -> Iterator[Labels | None]:
             for c in fitting[(last >= values[fitting]) & (so_far + values[fitting] + last <= 0)]:
                 yield np.column_stack([*table, columns[c], rest - columns[c]])
         else:
-            for c in fitting:
+            for c in fitting.tolist():
                 yield from complete([*table, columns[c]], rest - columns[c], so_far + values[c], c)
 
     return complete([], sizes, 0.0, 0)

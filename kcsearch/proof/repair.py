@@ -41,7 +41,7 @@ def repair(before: Integers, after: Integers, scale: Fraction, labels: Labels, m
         inward, outward = centres - X, centres - X.sum(axis=0) // len(X)
         left: Miss | None = miss
         while left is not None:
-            needed = max(left.size, 1) / root(max(left.before, left.after))
+            needed = max(left.size, Fraction(1)) / root(max(left.before, left.after))
             if left.within:
                 squeeze = max(GROWTH * squeeze, needed)
             else:

@@ -1,8 +1,8 @@
 """The exact check that no distance within a cluster grew and none between clusters shrank.
 
-With U = after − before and V = after + before, the squared distance of a pair grows by (Uᵢ − Uⱼ)·(Vᵢ − Vⱼ). Boxes around
-blocks of nearby points bound that product for many pairs at once. Floats settle what is beyond their rounding error,
-and long multiplication settles the rest.
+With U = after − before and V = after + before, the squared distance of a pair grows by (Uᵢ − Uⱼ)·(Vᵢ − Vⱼ). Boxes
+around blocks of nearby points bound that product for many pairs at once. Floats settle what is beyond their rounding
+error, and long multiplication settles the rest.
 """
 
 from fractions import Fraction
@@ -73,7 +73,7 @@ def worst_pair(before: Integers, after: Integers, labels: Labels) -> Miss | None
 
 def _blocks(V: Integers, labels: Labels) -> tuple[Labels, Labels]:
     """An order of the points, and where its blocks start. Each block is a compact part of one cluster."""
-    order = np.arange(len(V))
+    order: Labels = np.arange(len(V))
     if len(V) > 16 * BLOCK:
         from scipy.spatial import KDTree
 

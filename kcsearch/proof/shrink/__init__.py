@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from kcsearch.arrays import Labels
 from kcsearch.case import Case
 from kcsearch.errors import InputError
 from kcsearch.proof.judge import measured
@@ -38,13 +39,22 @@ def shrink_case(case: Case, keep: Callable[[Case], bool] | None = None) -> Case:
 
 def _delete_points(shrinker: Shrinker) -> None:
     """Random chunks, ever smaller. What is left of a Γ-transform is one too, if what is left of Γ stays optimal."""
+    case = shrinker.best
+    for size in range(case.k + 1, min(case.k + 4, case.n)):  # a tie seldom survives one deletion after another
+        picks = (np.sort(shrinker.random.choice(case.n, size, replace=False)) for _ in range(MOST_DELETIONS))
+        if case.verdict == "tie" and any(_offer_rows(shrinker, case, rows) for rows in picks):
+            break
     chunk = shrinker.best.n // 2
     while chunk and (case := shrinker.best).n > case.k + 1:
         chunk = min(chunk, case.n - case.k - 1)
         order = shrinker.random.permutation(case.n)
         rests = (np.sort(np.delete(order, slice(i, i + chunk))) for i in range(0, case.n, chunk)[:MOST_DELETIONS])
-        if not any(shrinker.offer(case.before[rows], case.after[rows], case.labels_before[rows]) for rows in rests):
+        if not any(_offer_rows(shrinker, case, rows) for rows in rests):
             chunk //= 2
+
+
+def _offer_rows(shrinker: Shrinker, case: Case, rows: Labels) -> bool:
+    return shrinker.offer(case.before[rows], case.after[rows], case.labels_before[rows])
 
 
 def _delete_axes(shrinker: Shrinker) -> None:

@@ -1,6 +1,7 @@
-"""Smaller integers for the same points: a population is turned, scaled down, rounded and nudged, thousands at a time."""
+"""Smaller integers for the same points: a population is turned, scaled down, rounded and nudged in bulk."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kcsearch.arrays import Floats, Labels
 from kcsearch.case import Case
@@ -19,7 +20,8 @@ def lower_integers(shrinker: Shrinker) -> None:
     case, random = shrinker.best, shrinker.random
     sides = centred(np.stack([case.before, case.after]))
     steps = sides - sides[:, :1]
-    shrinker.offer(*(steps // (np.gcd.reduce(steps, axis=None) or 1)), case.labels_before)
+    steps //= np.gcd.reduce(steps, axis=None) or 1
+    shrinker.offer(steps[0], steps[1], case.labels_before)
     if case.n > MOST_POINTS or case.n < 2:
         return
     case = shrinker.best
@@ -37,7 +39,8 @@ def lower_integers(shrinker: Shrinker) -> None:
         simpler, stale = int(np.searchsorted(sizes, best)), stale + 1
         # The simplest first, then ever more cautious ones: the sieve knows only some rivals, and nothing of `keep`.
         for rank in np.unique(np.geomspace(1, simpler, 6).round().astype(int) - 1) if simpler else []:
-            if shrinker.offer(*found[order[rank]].astype(np.int64), case.labels_before):
+            before, after = found[order[rank]].astype(np.int64)
+            if shrinker.offer(before, after, case.labels_before):
                 simpler, stale = rank, 0
                 break
             sieve.learn(found[order[rank]])
@@ -96,7 +99,7 @@ def _mutants(parents: Floats, labels: Labels, random: np.random.Generator) -> Fl
     m, _, n, d = parents.shape
     X, largest = parents.copy(), np.abs(parents).max(axis=(1, 2, 3), keepdims=True) + 1
 
-    def some(share: float) -> Labels:
+    def some(share: float) -> NDArray[np.bool]:
         return random.random((m, 1, 1, 1)) < share
 
     for _ in range(3):  # a point, a cluster or all beyond a point take a step, on one side or both
@@ -104,7 +107,7 @@ def _mutants(parents: Floats, labels: Labels, random: np.random.Generator) -> Fl
         axes = random.integers(d, size=m)
         along = X[rows, 0, :, axes] * random.choice([-1, 1], (m, 1))
         groups = [np.arange(n) == pivots[:, None], labels == labels[pivots, None], along >= along[rows, pivots, None]]
-        movers = np.choose(random.choice(3, (m, 1), p=[0.6, 0.2, 0.2]), groups)[:, None, :, None]
+        movers = np.stack(groups)[random.choice(3, m, p=[0.6, 0.2, 0.2]), rows, None, :, None]
         sides = np.array([[1, 0], [0, 1], [1, 1], [1, 1]])[random.integers(4, size=m), :, None, None]
         step = np.rint(random.normal(size=(m, 1, 1, d)) * largest ** (random.random((m, 1, 1, 1)) ** 2))
         inward = np.rint(-X[rows, :, pivots][:, :, None] * random.random((m, 1, 1, 1)))

@@ -99,7 +99,7 @@ def _flatten(sites: Sites, d: int, random: np.random.Generator) -> Sites:
     sides = np.pad(sides @ np.linalg.svd(sides, full_matrices=False)[2].transpose(0, 2, 1), [(0, 0), (0, 0), (0, d)])[
         ..., :d
     ]
-    pairs = Pairs(sites.weights)
+    pairs = Pairs(sites.weights.astype(float))
     radius = np.sqrt(pairs.coefficients(sites.gamma) @ pairs.squares(sides[0]) / sites.weights.sum())
     sides = sides / max(radius, 1e-3 * sides.std(), 1e-100)
     return sites._replace(sides=sides + random.normal(size=sides.shape[1:]) * 10 ** random.uniform(-2, 0))

@@ -1,0 +1,63 @@
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+from kcsearch import InputError, check, shrink_case
+from kcsearch.proof.judge import judge
+from tests.proof.examples import LINE, SQUARE, arcs, assert_true_violation
+
+
+def largest(case):
+    return max(abs(case.before).max(), abs(case.after).max())
+
+
+def clouds(sides, weights, d):
+    """Each site as a small heap of points, far from the origin, in more dimensions."""
+    rows = np.repeat(np.arange(len(weights)), weights)
+    offsets = np.array(np.unravel_index(np.arange(len(rows)), (2, 2, 1000))).T
+    return [np.pad(np.c_[side[rows] * 100_000, offsets], [(0, 0), (0, d - 5)]) + 2**23 for side in sides]
+
+
+def test_the_papers_arcs_shrink_to_four_points_of_one_digit():
+    case = check(*arcs(), 2)
+    small = shrink_case(case)
+    assert (small.n, small.scale) == (4, None) and largest(small) <= 3
+    assert_true_violation(small)
+    assert shrink_case(case).id == small.id
+
+
+def test_heaps_with_bystanders_shrink_to_k_plus_2_points_in_the_plane():
+    bystanders = [[20, 0], [0, 25]]
+    case = judge(*clouds([np.vstack([side, bystanders]) for side in SQUARE], [50, 50, 50, 50, 7, 90], 6), 4)
+    small = shrink_case(case)
+    assert (case.verdict, small.n, small.d, small.k) == ("violation", 6, 2, 4) and largest(small) <= 9
+    assert_true_violation(small)
+
+
+def test_a_violation_on_the_line_stays_there():
+    small = shrink_case(judge(*LINE, 3))
+    assert (small.n, small.d) == (8, 1) and largest(small) < 100
+    assert_true_violation(small)
+
+
+def test_keep_is_honoured():
+    case = judge(*clouds(SQUARE, [5] * 4, 5), 2)
+    small = shrink_case(case, keep=lambda other: other.moved >= 2 and other.hit_rate > 0)
+    assert small.moved >= 2 and small.n <= 8
+    assert_true_violation(small)
+    assert shrink_case(case, keep=lambda other: False) is case
+
+
+@pytest.mark.parametrize("verdict", ["consistent", "invalid", "tie"])
+def test_other_verdicts(verdict):
+    X = np.random.default_rng(0).integers(10**5, size=(30, 3)) + np.arange(30)[:, None] % 2 * 10**6
+    X = np.arange(9)[:, None] * [1000, 777] if verdict == "tie" else X
+    small = shrink_case(judge(X, X * 3 if verdict == "invalid" else X, 2, scale=Fraction(1, 10)))
+    assert (small.verdict, small.n, small.d) == (verdict, 3, 1) and largest(small) <= 3
+
+
+def test_an_unproven_case_is_refused():
+    X = np.random.default_rng(0).integers(10**6, size=(300, 6))
+    with pytest.raises(InputError, match="unproven"):
+        shrink_case(judge(X, X, 7, work=1000))
