@@ -1,4 +1,5 @@
 from .case import Case as Case
+from .claiming.claims import claims as claims
 from .clusterable.ask import clusterability as clusterability
 from .clusterable.ask import clustering_distance as clustering_distance
 from .clusterable.ask import voronoi_extension as voronoi_extension
@@ -31,3 +32,5 @@ from .auditor.session import audit as audit
 from .fixtures.fixture import Fixture as Fixture
 from .fixtures.fixture import corpus as corpus
 from .fixtures.fixture import parametrize as parametrize
+from .engine.prove import prove as prove
+from .reporting.page import report as report

@@ -37,6 +37,7 @@ def clusterability(
 
     if (compare or sample) and not labels:
         raise click.UsageError("--compare and --sample need --labels")
+    given: Any
     if labels and sample:
         gamma = 1.0 if options["gamma"] is None else options["gamma"]
         given = kcsearch.voronoi_extension(

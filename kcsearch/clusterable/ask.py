@@ -89,7 +89,7 @@ def clustering_distance(first: PointsLike, second: PointsLike) -> float:
 
 
 def _space(source: PointsLike, distances: bool, columns: Columns, limit: float) -> Space:
-    values = read_points(source, columns).integers
+    values = read_points(source, columns, square=distances).integers
     if len(values) > limit:
         raise InputError(f"{len(values):,} points are past the limit of {limit:,}, as the work grows with n²")
     return Matrix(values) if distances else Euclidean(values)

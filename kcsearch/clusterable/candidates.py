@@ -31,13 +31,19 @@ def rows_of(space: Space, rows: Labels) -> Floats:
 
 
 def subsets(space: Space, size: int, gamma: float) -> Iterator[Mask]:
-    """Of all 2ⁿ subsets, those whose points are γ times farther from the rest, as those of a cluster must be."""
+    """Of all 2ⁿ subsets, those that pass two tests that every cluster C passes at each of its points x.
+
+    The rest of the space is γ·Δ(x,C) from x on average, and by Lemma 2.2 none of it is within (γ−1)·Δ(x,C).
+    """
     n, D = space.n, rows_of(space, np.arange(space.n))
     for start in range(0, 2**n, SUBSETS_AT_ONCE):
         masks = (np.arange(start, min(2**n, start + SUBSETS_AT_ONCE))[:, None] >> np.arange(n)) & 1 == 1
         masks = masks[(size <= masks.sum(axis=1)) & (masks.sum(axis=1) <= n - size)]
         inside, outside = (side @ D / side.sum(axis=1, keepdims=True) for side in (masks, ~masks))
-        yield from masks[((outside > beyond(inside, gamma)) | ~masks).all(axis=1)]
+        kept = ((outside > beyond(inside, gamma)) | ~masks).all(axis=1)
+        masks, inside = masks[kept], inside[kept]
+        nearest = np.where(masks[:, None], np.inf, D).min(axis=2)
+        yield from masks[((nearest + inside >= beyond(inside, gamma)) | ~masks).all(axis=1)]
 
 
 def balls(space: Space, size: int, gamma: float) -> Iterator[Mask]:
@@ -55,7 +61,7 @@ def balls(space: Space, size: int, gamma: float) -> Iterator[Mask]:
         fits = (counts >= size) & (outsider > radius) & (2 * mean >= slack * radius)
         for r in radius[fits & (outsider >= slack * (gamma - 1) * mean)]:
             mask = row <= r
-            nearest = np.where(mask, np.inf, row).argmin(keepdims=True)
+            nearest = np.where(mask, np.inf, row).argmin(axis=0, keepdims=True)
             if 3 * space.mean_to(nearest)[mask].min() >= slack * r:
                 yield mask
 

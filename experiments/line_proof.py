@@ -1,0 +1,105 @@
+"""A computer proof that k-means is consistent on the line for up to 7 points, whatever k.
+
+Write the points by their gaps g ≥ 0, and fix Γ and a rival R. Q(R) − Q(Γ) is linear in the squared distances, and no
+pair across clusters of Γ has a negative weight, so such pairs do the most harm where they were before. The pairs within
+a cluster add up to a concave function of its new gaps, each of which lies in [−g, g], so they do the most harm at some
+choice of signs ±g. That leaves a quadratic form F(g) for each Γ, R and signs.
+
+Γ is the only optimum before, so G(g) = Q(P) − Q(Γ) > 0 for every other partition P into intervals. On a cone with
+edges V, weights μ, λ ≥ 0, not all zero, such that no entry of V(μF − Σ λG)Vᵀ is negative show that F ≥ 0 wherever all
+G > 0. A linear programme proposes the weights, integers check them, and a cone without them is cut in two.
+"""
+
+import math
+from collections import Counter
+from itertools import combinations, product
+
+import numpy as np
+from paper import experiment, print_table
+from scipy.optimize import linprog
+
+MAX_CONES = 1000  # for one form; past it, the form is reported as open
+
+
+def partitions(n, k):
+    return [p for p in product(*(range(min(k, i + 1)) for i in range(n))) if [*dict.fromkeys(p)] == [*range(k)]]
+
+
+def pair_weights(labels):
+    """n! times the weight of each squared distance in the cost."""
+    same = np.equal.outer(labels, labels)
+    return same * (math.factorial(len(labels)) // same.sum(axis=1))
+
+
+def form(weights, signs):
+    """Σ weights[i, j]·(x[i] − x[j])² over pairs, as a matrix over the gaps, where x moves by signs·g."""
+    x = np.tri(len(weights), len(weights) - 1, -1, dtype=int) * signs
+    return x.T @ (np.diag(weights.sum(axis=1)) - weights) @ x
+
+
+def obstacle(forms):
+    """None if weights ≥ 0, not all zero, combine `forms` into no negative entry; else the blame of each entry."""
+    if (forms >= 0).all(axis=(1, 2)).any():
+        return None
+    flat, count = forms.reshape(len(forms), -1), len(forms)
+    units = np.abs(flat).max(axis=1)
+    rows = (flat / units[:, None]).astype(float).T
+    slack = np.maximum(-rows.min(axis=1), 0) * (rows[:, 0] != 0)  # room for rounding, where there can be any
+    limits = [(0, 1)] * count + [(-1, 1)]
+    best = linprog([0] * count + [-1], np.c_[-rows, slack], 0 * slack, [[1] * count + [0]], [1], limits)
+    weights = np.array([round(max(w, 0) * 2**80) for w in best.x[:-1]], dtype=object) // units
+    return None if weights.any() and (weights @ flat >= 0).all() else -best.ineqlin.marginals.reshape(forms[0].shape)
+
+
+def cones_needed(F, rivals):
+    """How many cones it takes to show that F ≥ 0 wherever all `rivals` are positive; None if that fails."""
+    forms, stack = np.array([F, *-rivals], dtype=object), [np.eye(len(F), dtype=int).astype(object)]
+    for count in range(MAX_CONES):
+        if not stack:
+            return count
+        V = stack.pop()
+        if (blame := obstacle(V @ forms @ V.T)) is not None:
+            rays, blame = (V / V.sum(axis=1, keepdims=True)).astype(float), (blame + blame.T).sum(axis=0) + 1e-9
+            scores = {
+                (i, j): blame[i] * blame[j] * math.dist(rays[i], rays[j]) ** 2
+                for i, j in combinations(range(len(V)), 2)
+            }
+            i, j = max(scores, key=scores.get)
+            for replaced in (i, j):
+                stack.append(V.copy())
+                stack[-1][replaced] = V[i] + V[j]
+    return None
+
+
+def forms_of(gamma, every):
+    """The distinct forms F of one Γ, and the forms G."""
+    own = pair_weights(gamma)
+    # Mirroring a cluster changes nothing within it, so its first gap keeps its sign.
+    folds = list(product(*((1, -1) if i and gamma[i - 1] == gamma[i + 1] else (1,) for i in range(len(gamma) - 1))))
+    changes = {p: pair_weights(p) - own for p in every if p != gamma}
+    worst = (form(w * (own == 0), 1) + form(w * (own > 0), signs) for w in changes.values() for signs in folds)
+    rivals = np.array([form(w, 1) for p, w in changes.items() if list(p) == sorted(p)])
+    return list({F.tobytes(): F for F in worst}.values()), rivals
+
+
+def prove(n):
+    counts = Counter({"n": n})
+    for k in range(2, n):
+        every = partitions(n, k)
+        for gamma in every:
+            if (
+                list(gamma) == sorted(gamma) <= [k - 1 - label for label in reversed(gamma)]
+            ):  # intervals, up to a mirror
+                worst, rivals = forms_of(gamma, every)
+                cones = [cones_needed(F, rivals) for F in worst]
+                counts.update({"forms": len(cones), "cones": sum(filter(None, cones)), "left open": cones.count(None)})
+    return counts
+
+
+@experiment
+def main(quick, out):
+    print_table([prove(n) for n in range(3, 6 if quick else 8)])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,36 @@
+"""What the papers' experiments share: two options, Markdown tables and small figures."""
+
+import json
+from pathlib import Path
+
+import click
+from matplotlib.figure import Figure
+
+
+def experiment(function):
+    """Makes a command of `function(quick, out, ...)`, with its module's docstring as help."""
+
+    def made(context, parameter, folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+
+    folder = click.Path(file_okay=False, path_type=Path)
+    function = click.option("--out", default="results", type=folder, callback=made, help="For files.")(function)
+    function = click.option("--quick", is_flag=True, help="A size that takes seconds.")(function)
+    return click.command(help=function.__globals__["__doc__"], context_settings={"show_default": True})(function)
+
+
+def print_table(rows, turned=False):
+    """Dicts with the same keys, one to a row, or with `turned` one to a column."""
+    lines = [list(rows[0]), *([f"{v:.4g}" if isinstance(v, float) else str(v) for v in row.values()] for row in rows)]
+    head, *body = zip(*lines, strict=True) if turned else lines
+    print("\n".join(f"| {' | '.join(line)} |" for line in (head, ["---"] * len(head), *body)), end="\n\n", flush=True)
+
+
+def axes(**labels):
+    return Figure(figsize=(6.4, 3.8), dpi=100, layout="constrained").add_subplot(**labels)
+
+
+def save_cases(cases, path):
+    """In the form that `kcsearch verify` and `kcsearch import` read."""
+    path.write_text("".join(json.dumps(case.to_json()) + "\n" for case in cases))

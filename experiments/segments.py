@@ -1,0 +1,58 @@
+"""Figure 3 and Tables 2 and 3: four line segments in 3-D, two of which close like scissors, on proven optima."""
+
+import numpy as np
+from paper import experiment, print_table, save_cases
+
+import kcsearch
+
+LENGTH = 32 * 2**0.5  # from A = (1, 0, 0) to B = (33, 32, 0)
+NEAR = 20  # subcluster 1 lies within this distance of A
+
+
+def arms(reach, angle):
+    """Points at the distances `reach` from A, half of them on each of two segments that meet at `angle`."""
+    sides = np.repeat([1, -1], len(reach) // 2)
+    return np.c_[1 + reach * np.cos(angle / 2), sides * reach * np.sin(angle / 2), 0 * reach]
+
+
+def wrong(first, second):
+    """How many points the proven optimum takes from the partition into `first` and `second`."""
+    best = kcsearch.solve(np.r_[first, second], 2)
+    assert best.proven
+    return round(kcsearch.clustering_distance(best.labels, np.repeat([0, 1], len(first))) * 2 * len(first))
+
+
+def subclusters(points, near):
+    offsets = points - points.mean(axis=0)
+    parts = {1: offsets[near], 2: offsets[~near]}
+    shifts = {f"μ sc {name}": float(np.linalg.norm(part.mean(axis=0))) for name, part in parts.items()}
+    return shifts | {f"SS sc {name}": round((part**2).sum()) for name, part in parts.items()}
+
+
+def gravitational(points, other, like):
+    """Contract `points` about their mean to the variance of `like`, and push them along x until it is a Γ-transform."""
+    alpha, mean = np.sqrt(like.var(axis=0).sum() / points.var(axis=0).sum()), points.mean(axis=0)
+    after = mean + alpha * (points - mean)
+    push = 0.0
+    for point in other:
+        old, new = points - point, after - point
+        push = max(push, (np.sqrt((old**2).sum(axis=1) - (new[:, 1:] ** 2).sum(axis=1)) - new[:, 0]).max())
+    return {"α": alpha, "push along x": round(push, 3), "wrong α": wrong(after + np.array([push, 0, 0]), other)}
+
+
+@experiment
+def main(quick, out):
+    reach, other_reach = np.random.default_rng(0).uniform(0, LENGTH, (2, 200 if quick else 2000))
+    before, other = arms(reach, np.pi / 2), -arms(other_reach, np.pi / 2)[:, [0, 2, 1]]
+    closed = {f"{step}π/20": arms(reach, step * np.pi / 20) for step in range(10, 0, -1)}
+    table_2 = [{"angle": at, "wrong Γ": wrong(X, other)} | subclusters(X, reach <= NEAR) for at, X in closed.items()]
+    print_table(table_2, turned=True)
+    print_table([{"angle": at} | gravitational(before, other, X) for at, X in closed.items()], turned=True)
+    case = kcsearch.check(np.r_[before, other], np.r_[arms(reach, np.radians(2)), other], 2)
+    print(f"With each segment 1° from the axis: {case.verdict}, {case.moved} of {case.n} points move.")
+    kcsearch.plot_case(case, out / "segments.png")
+    save_cases([case], out / "segments.jsonl")
+
+
+if __name__ == "__main__":
+    main()
