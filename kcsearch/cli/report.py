@@ -1,0 +1,15 @@
+"""`report`."""
+
+import click
+
+import kcsearch
+from kcsearch.cli.common import db_option, main, say
+
+
+@main.command()
+@click.option("-o", "--output", default="report.html", type=click.Path(dir_okay=False), metavar="FILE")
+@click.option("--gallery", default=8, metavar="N", help="How many cases to draw.")
+@db_option
+def report(output: str, gallery: int, db: str) -> None:
+    """Write one self-contained HTML page: records, progress, charts and pictures."""
+    say(f"Wrote {kcsearch.report(db, output, gallery=gallery)}.")
