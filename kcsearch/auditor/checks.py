@@ -6,6 +6,7 @@ reports `converged`, which is tolerated, in place of a broken contract.
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,10 @@ from kcsearch.fixtures.fixture import means
 SINGLE, DOUBLE = 2.0**-23, 2.0**-52
 ROUNDINGS = 32  # allowed in one distance or mean, besides those of a long sum
 STOPPING = 1e-4  # the loosest usual tolerance: on the squared step over the variance, or on the relative fall in cost
+LEAST_STEP = 1e-5  # an absolute tolerance this small, 1e-10 on the squared step, is harmless on usual data
+DOUBTS = (
+    8  # with over 2**DOUBTS labellings that may have come before the last step, one is taken to explain the centres
+)
 STRAY = 5  # an unused centre may lie this many widths outside the box around the points and the start
 
 
@@ -32,6 +37,10 @@ class Fault(NamedTuple):
 
 def faults(problem: Problem, outcome: Outcome, single: bool) -> Iterator[Fault]:
     """`single` says that the target computes in float32 whatever it is given."""
+    if outcome.failure == "hang":
+        before = "import faulthandler\nfaulthandler.dump_traceback_later(10, exit=True, file=2)"
+        yield Fault("hang", outcome.message, "faulthandler.cancel_dump_traceback_later()", before)
+        return
     if outcome.failure:
         yield Fault(outcome.failure, outcome.message)
         return
@@ -110,7 +119,7 @@ class Result:
         """(k,): how far each centre may have been moving when a usual tolerance stopped the run."""
         if self.settled and (self.labels == np.repeat(self.problem.start, self.problem.copies)).all():  # type: ignore[arg-type]
             return np.zeros(self.problem.k)
-        variance = self.X.var(axis=0).sum()
+        variance = max(self.X.var(axis=0).sum(), LEAST_STEP**2 / STOPPING)
         return np.sqrt(STOPPING * np.maximum(variance, self.real_cost / np.where(self.sizes, self.sizes, np.inf)))
 
     def nearest(self) -> Iterator[Fault]:
@@ -147,27 +156,38 @@ class Result:
         )
 
     def means(self) -> Iterator[Fault]:
-        exact = means(self.X - self.X[0], self.labels, self.problem.k, self.weights) + self.X[0]
-        off = np.nan_to_num(np.linalg.norm(self.centers - exact, axis=1)) - self.center_error
+        off = self._off(self.labels)
         if off.max() > 0:
-            unexplained = off - self.steps - self._sway()
-            j = int((unexplained if unexplained.max() > 0 else off).argmax())
+            explained = self._stopped_early()
+            j = int((off if explained else off - self.steps).argmax())
+            exact = np.average(self.X, axis=0, weights=self.weights * (self.labels == j))
             weights = "" if self.problem.weights is None else ", weights=weights[members]"
             yield Fault(
-                "means" if unexplained.max() > 0 else "converged",
-                f"the centre {_show(self.centers[j])} is not the mean of its points, {_show(exact[j])}",
+                "converged" if explained else "means",
+                f"the centre {_show(self.centers[j])} is not the mean of its points, {_show(exact)}",
                 "for j in set(labels):\n"
                 "    members = np.asarray(labels) == j\n"
                 f"    mean = np.average(X[members].astype(float), axis=0{weights})\n"
                 f"    assert np.linalg.norm(centers[j] - mean) <= {self.center_error:.3g}",
             )
 
-    def _sway(self) -> Floats:
-        """(k,): how far from its centre a mean can be pulled by points that the last step may have relabelled."""
+    def _off(self, labels: Labels) -> Floats:
+        """(k,): how far each centre is from its mean under `labels`, beyond rounding."""
+        exact = means(self.X - self.X[0], labels, self.problem.k, self.weights) + self.X[0]
+        return np.nan_to_num(np.linalg.norm(self.centers - exact, axis=1)) - self.center_error
+
+    def _stopped_early(self) -> bool:
+        """Whether the centres are within a last small step of the means of labels that such a step could have had."""
         distances = np.sqrt(self.squares)
-        near = distances - self.steps <= (np.sqrt(self.own) + self.steps[self.labels])[:, None]
-        doubtful = near & (near.sum(axis=1) > 1)[:, None] & self.steps.any()
-        return self.weights @ (distances * doubtful) / np.where(self.sizes, self.sizes, np.inf)
+        possible = distances - self.steps <= (np.sqrt(self.own) + self.steps[self.labels])[:, None]
+        doubtful = np.flatnonzero((possible.sum(axis=1) > 1) & self.steps.any())
+        if np.log2(possible[doubtful].sum(axis=1)).sum() > DOUBTS:
+            return True
+        labels = self.labels.copy()
+        for labels[doubtful] in product(*map(np.flatnonzero, possible[doubtful])):
+            if (self._off(labels) <= self.steps).all():
+                return True
+        return False
 
     def cost(self) -> Iterator[Fault]:
         reported = self.outcome.cost
@@ -192,7 +212,10 @@ class Result:
         elif drawn_twice:
             check, message = "clusters", "it has as many distinct points as clusters, and returns one centre twice"
         else:
-            check, message = "empty", f"only {self.problem.k - len(unused)} of the {self.problem.k} clusters have points"
+            check, message = (
+                "empty",
+                f"only {self.problem.k - len(unused)} of the {self.problem.k} clusters have points",
+            )
         yield Fault(check, message, "assert len(set(labels)) == k")
 
     def stays(self) -> Iterator[Fault]:

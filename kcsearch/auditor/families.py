@@ -15,7 +15,7 @@ from kcsearch.partitions import canonical
 Family = Callable[[Generator], Problem]
 
 NEAR, FAR = 2**14, 2**30  # shifts at which |x|² − 2x·c + |c|² loses small distances, in float32 and in float64
-SMALL = -16  # a step then falls below an absolute tolerance of 1e-4, or 1e-9 on its square, but not a harmless 1e-12
+SMALL = -15  # a large step then falls below an absolute tolerance of 1e-4
 DOMINOES = 40  # iterations that the slowest problem needs: under any usual limit, and over a careless one
 
 
@@ -94,12 +94,25 @@ def creeping(rng: Generator) -> Problem:
     return Problem(X, k, _seed(rng), X[np.argsort(X[:, 0])[:k]])
 
 
+def dwarfed(rng: Generator) -> Problem:
+    """A few points that still move, beside hundreds that are at rest."""
+    X = _ragged(rng, 12, 1)
+    return Problem(np.vstack([X, _ragged(rng, 300, 1) / 4 + 25]), 3, _seed(rng), np.r_[np.sort(X, axis=0)[:2], [[25]]])
+
+
 def dominoes(rng: Generator) -> Problem:
-    """A row of pairs. A pair that loses its left point takes its neighbour's, so each iteration moves one point."""
-    pairs = np.arange(DOMINOES)
-    middles = np.stack([20 * pairs + 10, pairs % 2], axis=1).astype(float)
-    X = np.vstack([middles - [10, 0], middles + [10, 0], [[-1, 0]]])  # noqa: RUF005  (arrays)
-    return Problem(X, DOMINOES + 1, _seed(rng), np.vstack([X[-1], middles]))
+    """A chain of pairs. A pair that loses its first point takes the next pair's, so an iteration moves one point.
+
+    The chain winds along the edges of a cube (a Gray code), so that each step is large beside the spread of the points.
+    """
+    steps = np.arange(DOMINOES + 1)
+    corners = 8.0 * ((steps ^ steps >> 1)[:, None] >> np.arange(6) & 1)
+    heights = 3.0 * (steps[:-1] % 2)
+    first, second = np.c_[corners[:-1], heights], np.c_[corners[1:], heights]
+    trigger = np.r_[corners[0], 3]
+    return Problem(
+        np.vstack([trigger, first, second]), len(steps), _seed(rng), np.vstack([trigger, (first + second) / 2])
+    )
 
 
 def planted(rng: Generator) -> Problem:
@@ -152,7 +165,7 @@ def varied(family: Family, **recipe: Any) -> Family:
 def small_families(single: bool) -> list[tuple[Family, int]]:
     """Each with how many problems the default audit draws. Plain ones come first: their findings say the most."""
     plain = [(grid, 150), (scattered, 80), (emptying, 250), (extremes, 24), (outlier, 10), (creeping, 50)]
-    plain += [(dominoes, 1), (planted, 4), (wide, 16), (reordered, 20), (padded, 32), (weighted, 50)]
+    plain += [(dwarfed, 4), (dominoes, 1), (planted, 4), (wide, 16), (reordered, 20), (padded, 32), (weighted, 50)]
     recipes: list[dict[str, Any]] = [{"shift": NEAR}, {"shift": -NEAR}, {"scale": SMALL}, {"scale": 20}, {"scale": 40}]
     recipes += [{"dtype": "float32"} | recipe for recipe in [{}, *recipes[:4]]]
     recipes += [{"fortran": True}, {"refit": True}] + [{"shift": FAR}] * (not single)

@@ -9,6 +9,7 @@ from kcsearch.auditor.checks import Fault, cost_code, faults
 from kcsearch.auditor.problem import Problem, squared_distances
 from kcsearch.auditor.reference import every_start
 from kcsearch.auditor.runner import Runner
+from kcsearch.auditor.targets import OTHER_ROWS
 from kcsearch.auditor.worker import Outcome
 
 Probe = Callable[[Problem], Iterator[Fault]]
@@ -37,7 +38,7 @@ class Probes:
 
     def twice(self, problem: Problem) -> Iterator[Fault]:
         first = self.run(problem)
-        self.run(replace(problem, X=3 * problem.X[::-1] + 1, seed=problem.seed + 1))  # disturbs any state that is kept
+        self.run(replace(problem, X=3 * problem.X[::-1] + 1))  # as OTHER_ROWS
         second = self.run(problem)
         if self._usable(problem, first) and self._usable(problem, second):
             pairs = set(zip(first.labels.tolist(), second.labels.tolist(), strict=True))
@@ -45,7 +46,7 @@ class Probes:
                 yield Fault(
                     "repeat",
                     f"two calls with seed {problem.seed} give two partitions",
-                    before="runs = []\nfor X in [X, 3 * X[::-1] + 1] * 20:",
+                    before=f"runs = []\nfor X in [X, {OTHER_ROWS}] * 20:",
                     inside="runs.append(np.equal.outer(labels, labels))",
                     after="assert all((run == runs[0]).all() for run in runs[::2])",
                 )
@@ -55,9 +56,13 @@ class Probes:
         few = self.cost(replace(problem, restarts=FEW))
         if problem.k != 2 or not few > CLEARLY * every_start(problem.X[None]).costs.min():
             return
-        singles = [self.cost(replace(problem, restarts=1, seed=seed)) for seed in range(SINGLES)]
-        common = np.sort(singles)[WINS - 1]
-        if few > CLEARLY * common and (many := self.cost(problem)) > CLEARLY * common:
+        singles = [self._sums(replace(problem, restarts=1, seed=seed)) for seed in range(SINGLES)]
+        common, common_length = singles[np.argsort([cost for cost, _ in singles])[WINS - 1]]
+        if not few > CLEARLY * common:
+            return
+        many, length = self._sums(problem)
+        # Where the plain distances tie, a target that ranks by them fails only by luck, and the example would mislead.
+        if many > CLEARLY * common and not np.isclose(length, common_length):
             yield Fault(
                 "restarts",
                 f"{MANY} restarts return cost {many:.9g}, though {WINS} or more of {SINGLES} single runs reach {common:.9g}",
@@ -68,12 +73,14 @@ class Probes:
 
     def cost(self, problem: Problem) -> float:
         """Of the centres that come back, whatever is reported; NaN, which fails every comparison, if there are none."""
+        return self._sums(problem)[0]
+
+    def _sums(self, problem: Problem) -> tuple[float, float]:
         outcome = self.run(problem)
         if not self._usable(problem, outcome):
-            return np.nan
-        _, _, weights = problem.arrays
+            return np.nan, np.nan
         squares = squared_distances(problem.arrays.X, outcome.centers).min(axis=1)
-        return float(squares.sum() if weights is None else weights @ squares)
+        return float(squares.sum()), float(np.sqrt(squares).sum())
 
     @staticmethod
     def _usable(problem: Problem, outcome: Outcome) -> bool:

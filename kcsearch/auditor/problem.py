@@ -43,7 +43,8 @@ class Problem:
     scale: int = 0  # a power of two, which is exact
     dtype: str = "float64"
     fortran: bool = False
-    refit: bool = False  # an estimator is fitted to other points first
+    refit: bool = False  # the target is given other points first
+    patient: bool = False  # a library's documented limits on its work are lifted
 
     @cached_property
     def centers(self) -> Floats | None:

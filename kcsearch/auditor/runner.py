@@ -21,6 +21,11 @@ from kcsearch.errors import InputError
 IMPORT_SECONDS = 120
 FIRST_CALL = 3  # times the timeout, because a first call may compile
 HASTY_SECONDS = 0.5  # once a hang is on record, the least wait for further ones
+MAX_DEATHS = 30  # each hang or death of the process costs a new start
+
+
+class Stop(Exception):
+    """The audit has its answer, or cannot get one."""
 
 
 class Runner:
@@ -36,6 +41,8 @@ class Runner:
         self.target = self._start()
 
     def __call__(self, problem: Problem) -> Outcome:
+        if self.deaths >= MAX_DEATHS:
+            raise Stop
         if self._process is None:
             self._start()
         patience = self.timeout * (1 if self.calls else FIRST_CALL)
@@ -69,7 +76,7 @@ class Runner:
         self._connection, theirs = Pipe()
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "kcsearch.auditor.worker", str(theirs.fileno())],
+                [sys.executable, "-P", "-c", f"from kcsearch.auditor.worker import serve; serve({theirs.fileno()})"],
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,
                 env={"OMP_NUM_THREADS": "1"} | os.environ,  # threads only slow tiny inputs down

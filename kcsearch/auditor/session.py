@@ -16,24 +16,21 @@ from kcsearch.auditor.findings import Audit, Baseline, Finding, covers
 from kcsearch.auditor.probes import Probe, Probes
 from kcsearch.auditor.problem import Problem
 from kcsearch.auditor.rates import Pool, Rate, choice_faults
-from kcsearch.auditor.runner import Runner
+from kcsearch.auditor.runner import MAX_DEATHS, Runner, Stop
 from kcsearch.auditor.shrink import shrink
 from kcsearch.errors import InputError
 from kcsearch.fixtures.fixture import Fixture, corpus
 
 CALL_SECONDS = 10.0
-SHRINK_CALLS, SHRINK_WORK = 400, 10**7  # for one finding: calls, and the sum of their sizes
-FAMILY_DEATHS, SHRINK_DEATHS, ALL_DEATHS = 2, 6, 24  # each crash or hang of the process costs a new start
+USUAL_SHRINK_CALLS, SHRINK_WORK = 400, 10**7  # for one finding: calls, and the sum of their sizes
+SHRINK_CALLS = {"repeat": 600, "restarts": 1600, "converged": 60, "empty": 60}  # several calls a try, or of less use
+FAMILY_DEATHS, SHRINK_DEATHS = 2, 8  # hangs or deaths of the process, after which the audit moves on
 RATE_RUNS = 60  # for each rate
 TOLERATED = {
     "converged": "a usual stopping tolerance explains it",
     "empty": "a centre that loses its points may be left where it is",
     "int64": "the contract covers arrays of floats only",
 }
-
-
-class Stop(Exception):  # noqa: N818  (not an error)
-    """The audit has its answer, or cannot get one."""
 
 
 def audit(
@@ -65,6 +62,10 @@ def audit(
             session.deadline = time.monotonic() + budget
             while budget:
                 session.sweep(rng)
+        with suppress(Stop):
+            session.confirm()
+    if run.deaths >= MAX_DEATHS:
+        session.note(f"the audit stopped early, after {run.deaths} hangs or deaths of the process")
     report = session.report
     return replace(report, calls=run.calls, regressions=saved.regressions(report) if saved else None)
 
@@ -75,20 +76,25 @@ class Session:
         self.probes = Probes(run)
         self.report = Audit(run.name)
         self.deadline = np.inf
+        self._origins: dict[Problem, tuple[Probe, Problem]] = {}  # of each shrunk problem
         if self.probes.single:
             self.note("it computes in float32, so it was not shifted further than float32 allows")
         for name in sorted({"seed", "init", "weights", "restarts"} - run.target.keywords.keys()):
             self.note(f"it takes no argument for {name}")
 
     def sweep(self, rng: Generator) -> None:
-        for family, count in families.small_families(self.probes.single):
-            self.examine(self.probes.once, [family(rng) for _ in range(count)])
+        """A little of everything comes first, so that most faults show early."""
+        small = [[family(rng) for _ in range(count)] for family, count in families.small_families(self.probes.single)]
+        for problems in small:
+            self.examine(self.probes.once, problems[: 1 + len(problems) // 10])
         if "seed" in self.run.target.keywords:
             self.examine(self.probes.twice, [replace(families.crowded(rng), seed=i % 3) for i in range(9)])
         self.examine(self.probes.once, self._affordable(families.large_problems(rng)))
+        for problems in small:
+            self.examine(self.probes.once, problems[1 + len(problems) // 10 :])
         pool = Pool(rng)
         self.examine(self.probes.restarted, pool.restarted())
-        if not self.run.deaths and not self._known("restarts"):
+        if not self._known("restarts"):
             for problem, fault in choice_faults(self.probes, pool):
                 self._record(problem, fault)
 
@@ -96,7 +102,7 @@ class Session:
         problems = {f: Problem(f.X, f.k, weights=f.weights) for f in fixtures}
         self.examine(self.probes.once, [replace(p, start=f.labels) for f, p in problems.items()])
         self.examine(self.probes.once, [replace(p, init=f.init) for f, p in problems.items() if f.init is not None])
-        for name in () if self.run.deaths or not fixtures else ("ordinary", "traps"):
+        for name in () if not fixtures else ("ordinary", "traps"):
             group = [f for f in fixtures if f.weights is None and (f.kind == "trap") == (name == "traps")]
             runs = [(group[seed % len(group)], seed) for seed in range(RATE_RUNS)]
             hits = sum(self.probes.cost(replace(problems[f], seed=s)) <= (1 + 1e-4) * f.cost for f, s in runs)
@@ -107,15 +113,28 @@ class Session:
         for problem in problems:
             if time.monotonic() > self.deadline:
                 raise Stop
-            if self.run.deaths >= ALL_DEATHS:
-                self.note(f"the audit stopped early, after {self.run.deaths} hangs or deaths of the process")
-                raise Stop
             if self.run.deaths >= deaths + FAMILY_DEATHS:
                 self.note("some problems were skipped, because the process hung or died on others like them")
                 return
             if problem.is_fair() and self.run.target.takes(problem):
                 for fault in list(probe(problem)):
                     self._pursue(probe, problem, fault)
+
+    def confirm(self) -> None:
+        """Tries the broken checks in a new process, as a pasted test will, since a target may keep state."""
+        self.run.close()
+        for place, finding in enumerate(self.report.broken):
+            if finding.problem not in self._origins or finding.fault.check == "hang":
+                continue
+            probe, origin = self._origins[finding.problem]
+            options = finding.problem, replace(finding.problem, refit=True), origin, replace(origin, refit=True)
+            for problem in filter(self.run.target.takes, options):
+                if fault := _find(probe, problem, finding.fault.check):
+                    self.report.broken[place] = replace(finding, problem=problem, fault=fault)
+                    break
+                self.run.close()
+            else:
+                self.note(f"{finding.check} did not fail again in a new process: it depends on chance or earlier calls")
 
     def note(self, text: str) -> None:
         if text not in self.report.notes:
@@ -132,44 +151,56 @@ class Session:
             yield problem
             paces[unstarted] = self.run.pace
 
-    def _known(self, check: str) -> bool:
-        findings = self.report.broken + self.report.documented + self.report.tolerated
+    def _known(self, check: str, patient: bool = False) -> bool:
+        findings = self.report.broken + self.report.tolerated + ([] if patient else self.report.documented)
         return any(covers(finding.check, check) for finding in findings)
 
     def _pursue(self, probe: Probe, problem: Problem, fault: Fault) -> None:
         if fault.check == "unsupported":
             self.note(f"it declined some problems: {fault.message}")
-        elif not self._known(Finding(fault, problem, self.run.target).check):
-            if self.strict or fault.check not in TOLERATED or problem.size < 100:
-                problem, fault = self._shrunk(probe, problem, fault)
-            self._record(problem, fault)
+            return
+        patient = replace(problem, patient=True)
+        if fault.check in self.run.target.documented and self.run.target.takes(patient):
+            # A documented limit explains only what goes away when the limit is lifted.
+            if lasting := _find(probe, patient, fault.check):
+                problem, fault = patient, lasting
+        if not self._known(Finding(fault, problem, self.run.target).check, problem.patient):
+            small, fault = self._shrunk(probe, problem, fault)
+            self._origins[small] = probe, problem
+            self._record(small, fault)
 
     def _shrunk(self, probe: Probe, problem: Problem, fault: Fault) -> tuple[Problem, Fault]:
-        seen, work = [fault], 0
-        calls, deaths = self.run.calls + SHRINK_CALLS * (1 if probe == self.probes.once else 4), self.run.deaths
+        work = 0
+        calls = self.run.calls + SHRINK_CALLS.get(fault.check, USUAL_SHRINK_CALLS)
+        deaths = min(self.run.deaths + SHRINK_DEATHS, MAX_DEATHS)
 
         def fails(candidate: Problem) -> bool:
-            nonlocal work
+            nonlocal work, fault
             work += candidate.size
-            same = [other for other in probe(candidate) if other.check == fault.check]
-            seen.extend(same[:1])
-            return bool(same)
+            found = _find(probe, candidate, fault.check)
+            fault = found or fault
+            return found is not None
 
         def spent() -> bool:
-            return self.run.calls > calls or work > SHRINK_WORK or self.run.deaths >= deaths + SHRINK_DEATHS
+            return self.run.calls > calls or work > SHRINK_WORK or self.run.deaths >= deaths
 
-        return shrink(problem, fails, spent), seen[-1]
+        small = shrink(problem, fails, spent)
+        return small, fault
 
     def _record(self, problem: Problem, fault: Fault) -> None:
         finding = Finding(fault, problem, self.run.target)
-        if self._known(finding.check):
+        if self._known(finding.check, problem.patient):
             return
         excuses = [TOLERATED[part] for part in finding.check.split("+") if part in TOLERATED and not self.strict]
-        if reason := self.run.target.documented.get(fault.check):
+        if not problem.patient and (reason := self.run.target.documented.get(fault.check)):
             self.report.documented.append(replace(finding, reason=reason))
         elif excuses:
             self.report.tolerated.append(replace(finding, reason=excuses[0]))
         else:
-            self.report.broken.append(finding)
+            self.report.broken = [f for f in self.report.broken if not covers(finding.check, f.check)] + [finding]
             if self.fail_fast:
                 raise Stop
+
+
+def _find(probe: Probe, problem: Problem, check: str) -> Fault | None:
+    return next((fault for fault in probe(problem) if fault.check == check), None)

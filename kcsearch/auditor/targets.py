@@ -12,6 +12,7 @@ from kcsearch.errors import InputError
 
 PROGRAM = "exec:"
 PREDICTED_ROWS = "X[::-2]"  # neither all the rows nor in their order, so that `predict` cannot repeat `labels_`
+OTHER_ROWS = "3 * X[::-1] + 1"  # other points of the same shape, to disturb any state that the target keeps
 KEYWORDS = {  # the names under which implementations take each argument
     "k": ("n_clusters", "k", "num_clusters", "n_components"),
     "seed": ("random_state", "seed"),
@@ -34,15 +35,16 @@ class Target:
 
     def code(self, problem: Problem) -> str:
         given = _arguments(problem) & self.keywords.keys()
-        values = dict.fromkeys([*KEYWORDS, "refit"], "") | {name: self.keywords[name] for name in given}
+        values = dict.fromkeys([*KEYWORDS, "refit", "patient"], "") | {name: self.keywords[name] for name in given}
         if self.estimator and "init" in given:  # scikit-learn's convention: a given start is run once
             values["restarts"] = self.keywords.get("restarts", "").replace("=restarts", "=1")
         return self.template.format(**values, start="init" if "init" in given else "k")
 
 
 def _arguments(problem: Problem) -> set[str]:
-    given = {"init": problem.centers, "restarts": problem.restarts, "weights": problem.weights}
-    return {"seed"} | {name for name, value in given.items() if value is not None} | (problem.variations & {"refit"})
+    given: dict[str, Any] = {"init": problem.centers, "restarts": problem.restarts, "weights": problem.weights}
+    given |= {"refit": problem.refit or None, "patient": problem.patient or None}
+    return {"seed"} | {name for name, value in given.items() if value is not None}
 
 
 LIBRARIES = {
@@ -58,17 +60,18 @@ LIBRARIES = {
     ),
     "faiss": Target(
         "import faiss",
-        "model = faiss.Kmeans(X.shape[1], k, min_points_per_centroid=1{restarts}{seed})\n"
+        "model = faiss.Kmeans(X.shape[1], k, min_points_per_centroid=1{patient}{restarts}{seed})\n"
         "cost = model.train(X{weights}{init})\n"
         "centers, labels = model.centroids, model.assign(X)[1]",
         {
             "seed": ", seed=seed",
             "init": ", init_centroids=init.astype(np.float32)",
+            "patient": ", niter=100, max_points_per_centroid=10**6",
             "restarts": ", nredo=restarts",
             "weights": ", weights=weights.astype(np.float32)",
         },
         {
-            "cost": "the objective is that of the last iteration's assignment, on the training sample, without weights",
+            "cost": "the objective is that of the last iteration, on the training sample",
             "means": "it runs at most `niter` iterations, on at most `max_points_per_centroid` points a centre",
         },
     ),
@@ -112,8 +115,10 @@ def _describe(implementation: Any, module: str, name: str) -> tuple[Target, dict
     if not callable(implementation) or "seed" not in (keywords := _keywords(implementation)):
         raise InputError(f"{name} is neither an estimator class nor a function f(X, k, *, seed, init=None)")
     keywords.pop("k", None)
-    template = f"centers, labels, cost = {alias}(X, k{{seed}}{{init}}{{restarts}}{{weights}})"
-    return Target(imports, template, keywords), {alias: implementation}
+    template = f"{{refit}}centers, labels, cost = {alias}(X, k{{seed}}{{init}}{{restarts}}{{weights}})"
+    return Target(imports, template, keywords | {"refit": f"{alias}({OTHER_ROWS}, k, seed=seed)\n"}), {
+        alias: implementation
+    }
 
 
 def _estimator(constructor: Any, cls: Any, imports: str, name: str) -> Target:
@@ -130,7 +135,7 @@ def _estimator(constructor: Any, cls: Any, imports: str, name: str) -> Target:
     documented = {}
     if cls.__module__.startswith("sklearn."):
         documented["converged"] = "it stops when the centres move by less than `tol`, relative to the variance"
-    return Target(imports, template, keywords | {"refit": "model.fit(3 * X[::-1] + 1)\n"}, documented, estimator=True)
+    return Target(imports, template, keywords | {"refit": f"model.fit({OTHER_ROWS})\n"}, documented, estimator=True)
 
 
 def _keywords(function: Any, passed_on: tuple[str, ...] = ("seed", "init")) -> dict[str, str]:

@@ -28,7 +28,8 @@ class Outcome(NamedTuple):
     message: str = ""
 
 
-def serve(connection: Connection) -> None:
+def serve(descriptor: int) -> None:
+    connection = Connection(descriptor)
     threading.Thread(target=_end_with_parent, args=[os.getppid()], daemon=True).start()
     sys.path[:], pickled = connection.recv()
     try:
@@ -69,7 +70,3 @@ def _end_with_parent(parent: int) -> None:
     while os.getppid() == parent:
         time.sleep(1)
     os.killpg(0, signal.SIGKILL)  # the runner gave this process a group of its own
-
-
-if __name__ == "__main__":
-    serve(Connection(int(sys.argv[1])))
