@@ -83,6 +83,7 @@ class Driver:
     def drive(self, executor: Executor, enough: Callable[[], bool] = lambda: False) -> None:
         """Run batches until the budget is spent, the search has to stop, or `enough()` holds between two batches."""
         flag = None if isinstance(executor, InProcess) else StopFlag()
+        hooks = (flag,) if flag else (self._tick, self._accept)
         executor.submit(None, get_ready)  # its result starts the clock
         flying, give_up_at = 1, inf
         try:
@@ -90,8 +91,7 @@ class Driver:
                 while True:
                     if not self._tick():
                         while flying < executor.capacity and not enough() and (batch := self.plan.take()):
-                            arguments = self.spec, self.journal.search_id, *batch, flag or self._tick
-                            executor.submit(batch[0], self.task, *arguments)
+                            executor.submit(batch[0], self.task, self.spec, self.journal.search_id, *batch, *hooks)
                             flying += 1
                     elif flag and give_up_at == inf:
                         flag.set()
@@ -107,14 +107,14 @@ class Driver:
         if done := executor.next_done(left if 0 < left < WAKE_SECONDS else WAKE_SECONDS):
             self._since = self._since or time.monotonic()
             if done[1] is not None and done[1].columns["trials"]:
-                self._accept(*done)
+                self._accept(done[1])
         return done is not None
 
-    def _accept(self, number: int, rows: BatchRows) -> None:
+    def _accept(self, rows: BatchRows) -> None:
         batch = rows.columns
         for case in self.journal.write(rows, self.seconds):
             self._count_case(case)
-        share = self.plan.record(number, batch["trials"], batch["lessons"]) / batch["trials"]
+        share = self.plan.record(batch["number"], batch["trials"], batch["lessons"]) / batch["trials"]
         for name in ("trials", "errors", "candidates"):  # a rerun's share is an estimate; the summary is exact
             setattr(self.tally, name, getattr(self.tally, name) + round(share * batch[name]))
         if rows.error and not self.error:

@@ -11,6 +11,7 @@ from kcsearch.store.journal import BatchRows, batch_rows
 from kcsearch.trial import Trial
 
 POLL_SECONDS = 0.25  # between a worker's looks at the stop flag; each is a call to the head node
+SAVE_SECONDS = 2.0
 
 
 class StopFlag:
@@ -50,28 +51,50 @@ def get_ready() -> None:
 
 
 def run_task(
-    spec: Spec, search_id: int, number: int, count: int, memory: list, stopping: Callable[[], bool]
+    spec: Spec,
+    search_id: int,
+    number: int,
+    count: int,
+    memory: list,
+    stopping: Callable[[], bool],
+    save: Callable[[BatchRows], None] | None = None,
 ) -> BatchRows:
-    """The first `count` trials of a batch, or as many as end before `stopping()`."""
-    trials: list[Trial] = []
-    cases: list[Case] = []
+    """The first `count` trials of a batch, or as many as end before `stopping()`.
 
-    def keep(trial: Trial, case: Case | None) -> None:
-        stop = stopping()
-        if not (stop and trial.error):  # Numba can turn a Ctrl-C into an error, which a rerun would not repeat
-            cases.extend([case] if case else [])
-            trials.append(trial)
-        if stop and len(trials) < count:
-            raise _Stopped
-
+    In the driver's process, `save` stores the batch so far: every few seconds, and at its first violation.
+    """
     if stopping():
         return batch_rows(search_id, number, [], [], None, 0.0)
     from kcsearch.engine.batch import run_batch
 
     get_ready()
-    start, lessons = time.monotonic(), None
+    trials: list[Trial] = []
+    unsaved: list[Case] = []
+    start = saved_at = time.monotonic()
+    violations = 0
+
+    def rows(lessons: list | None) -> BatchRows:
+        return batch_rows(search_id, number, trials, unsaved, lessons, time.monotonic() - start)
+
+    def keep(trial: Trial, case: Case | None) -> None:
+        nonlocal saved_at, violations
+        stop = stopping()
+        if not (stop and trial.error):  # Numba can turn a Ctrl-C into an error, which a rerun would not repeat
+            unsaved.extend([case] if case else [])
+            trials.append(trial)
+        if len(trials) == count:
+            return
+        if stop:
+            raise _Stopped
+        violates = case is not None and case.verdict == "violation"
+        violations += violates
+        if save and ((violates and violations == 1) or time.monotonic() > saved_at + SAVE_SECONDS):
+            save(rows(None))
+            unsaved.clear()
+            saved_at = time.monotonic()
+
     try:
-        lessons = run_batch(spec, number, count, memory, on_trial=keep).lessons
+        return rows(run_batch(spec, number, count, memory, on_trial=keep).lessons)
     except (_Stopped, KeyboardInterrupt):
         del trials[count - 1 :]  # without its lessons, the batch must not pass for complete
-    return batch_rows(search_id, number, trials, cases, lessons, time.monotonic() - start)
+        return rows(None)

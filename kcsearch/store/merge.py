@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from kcsearch.case import Case
+from kcsearch.errors import InputError
 from kcsearch.proof.verify import read_cases, reprove
 from kcsearch.store.location import Location
 from kcsearch.store.queries import export
@@ -48,6 +49,8 @@ def import_cases(
     with TemporaryDirectory() as folder:
         path = _as_file(os.fspath(source), Path(folder, "cases.jsonl"))
         total = sum(1 for _ in read_cases(path))  # first, so that a malformed line changes nothing
+        if not total:
+            raise InputError("the source holds no cases")
         result.stored = add_cases(proven(path, total), db)
     return result
 

@@ -1,0 +1,70 @@
+"""Queries on a million cases: the time of each command, process start included, and its peak memory.
+
+Run it on a quiet machine with 5 GB of free disk. DB is an empty PostgreSQL database; the default is SQLite.
+"""
+
+import argparse
+import shlex
+import statistics
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from itertools import count, takewhile
+
+import psutil
+from replay import NAME, SPEC, journal_of, record, replay, scratch
+
+import kcsearch
+from kcsearch.engine.schedule import trial_numbers
+
+QUICK_COMMANDS = [
+    "list",
+    "list --verdict consistent",
+    "list --sort strength",
+    "list --sort hit_rate --verdict violation",
+    f"list --search {NAME} -d 2 --min-gamma 1",
+    "list -n 9999",  # nothing matches, so every case is looked at
+    "list --transform monotone --sort gamma",
+    "show {id}",
+]
+LONG_COMMANDS = ["records", "status", "export"]
+
+
+def fill(db, path, cases):
+    with journal_of(db) as journal:
+        for number in takewhile(lambda number: trial_numbers(number).start < cases, count()):
+            size = len(trial_numbers(number))
+            journal.write(replay(path, SPEC, journal.search_id, number, size, [], None, case_per_trial=True), number)
+        if "://" in db:  # as autovacuum would within a minute
+            journal.transact(lambda connection: connection.exec_driver_sql("ANALYZE"))
+
+
+def measure(command, db):
+    """Seconds and peak MB. The peak is sampled, since a child's own figure starts from that of its parent."""
+    start, peak = time.perf_counter(), 0
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    process = psutil.Popen([sys.executable, "-m", "kcsearch", *shlex.split(command), "--db", db], **quiet)
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            peak = max(peak, process.memory_info().rss)
+        time.sleep(0.005)
+    if process.returncode:
+        sys.exit(f"`{command}` failed")
+    return time.perf_counter() - start, peak / 1e6
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("db", nargs="?", metavar="DB")
+    parser.add_argument("--quick", action="store_true")
+    arguments = parser.parse_args()
+    folder = scratch("bench_store")
+    db = arguments.db or str(folder / "cases.db")
+    fill(db, record(folder, arguments.quick), 5000 if arguments.quick else 10**6)
+    (stored,) = kcsearch.sql("SELECT count(*) AS cases, max(id) AS id FROM cases", db)
+    print(f"| command, on {stored['cases']:,} cases | median seconds | peak MB |\n|---|---|---|")
+    for command in QUICK_COMMANDS + LONG_COMMANDS:
+        repeats = 1 if arguments.quick or command in LONG_COMMANDS else 3
+        seconds, peaks = zip(*(measure(command.format_map(stored), db) for _ in range(repeats)), strict=True)
+        print(f"| `{command.format(id='ID')}` | {statistics.median(seconds):.2f} | {max(peaks):.0f} |", flush=True)

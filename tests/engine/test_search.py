@@ -1,0 +1,155 @@
+import json
+import random
+import shlex
+
+import optuna
+import pytest
+
+import kcsearch
+from kcsearch.engine import task
+from kcsearch.engine.plan import Plan
+from kcsearch.engine.schedule import horizon, trial_numbers
+from kcsearch.engine.spec import make_spec
+from kcsearch.store.searches import trials
+from tests import naive
+
+SMALL = {"n": "4:7", "d": 2, "k": 2, "seed": 3, "name": "a", "workers": 0}
+FLAGS = ["search", "-n", "4:7", "-d", 2, "-k", 2, "--workers", 0, "--format", "json"]
+TRIALS = trial_numbers(2).start + 5  # enough for a batch to learn from another, and ending within one
+
+
+def contents(db):
+    return list(kcsearch.export(db)), list(trials("a", db))
+
+
+@pytest.fixture(scope="module")
+def reference(tmp_path_factory):
+    db = tmp_path_factory.mktemp("reference") / "a.db"
+    return db, kcsearch.search(db=db, trials=TRIALS, **SMALL)
+
+
+def test_the_summary_counts_what_is_stored_and_the_best_case_is_true(reference):
+    db, summary = reference
+    stored = list(trials("a", db))
+    assert [trial.number for trial in stored] == list(range(TRIALS)) and summary.trials == TRIALS
+    assert summary.candidates == sum(trial.candidates for trial in stored)
+    assert {trial.case for trial in stored} - {None} == {case.id for case in kcsearch.cases(db)}
+    assert summary.violations == len(list(kcsearch.cases(db, verdict="violation"))) > 0
+    best = kcsearch.get_case(summary.best, db)
+    assert naive.is_transform(best.before, best.after, best.labels_before)
+    assert naive.ranking(best.after, 2)[0][0] < naive.cost(best.after, naive.ranking(best.before, 2)[0][1])
+
+
+def test_extending_in_steps_gives_the_same_trials_and_cases(reference, tmp_path):
+    db = tmp_path / "b.db"
+    kcsearch.search(db=db, timeout=0.05, **SMALL)
+    for budget in (trial_numbers(1).start + 1, trial_numbers(2).start, TRIALS, 2):
+        summary = kcsearch.search(db=db, trials=budget, **SMALL)
+    assert contents(db) == contents(reference[0])
+    assert (summary.trials, summary.candidates) == (TRIALS, reference[1].candidates)
+
+
+def test_a_plan_teaches_the_same_whatever_the_order_of_results(monkeypatch):
+    monkeypatch.setattr("kcsearch.engine.plan.learn", lambda memory, lessons: memory + lessons)
+    rng, budget = random.Random(0), trial_numbers(60).start
+    stored, flying, plan = {}, [], Plan(budget, [])
+    while len(stored) < 60:
+        while batch := plan.take():
+            assert batch == (batch[0], len(trial_numbers(batch[0])), list(range(horizon(batch[0]))))
+            assert batch[0] not in stored
+            flying.append(batch)
+        number, count, _ = flying.pop(rng.randrange(len(flying)))
+        stored[number] = number, count, json.dumps([number])
+        plan.record(*stored[number])
+        if rng.random() < 0.1:  # the driver dies
+            flying, plan = [], Plan(budget, sorted(stored.values()))
+    assert plan.take() is None and plan.exhausted
+
+
+def test_the_same_command_resumes_and_another_spec_is_refused(cli):
+    first, again = (json.loads(cli(*FLAGS, "--trials", 3).stdout) for _ in range(2))
+    assert first == again
+    assert list(first)[-6:] == ["trials", "candidates", "violations", "consistent", "unproven", "seconds"]
+    refused = cli(*FLAGS, "--trials", 3, "--name", first["name"], "--seed", 5)
+    assert (refused.exit_code, "seed was 0, now 5" in refused.stderr) == (2, True)
+    assert json.loads(cli(*FLAGS, "--trials", 3, "--seed", 5).stdout)["name"] != first["name"]
+    assert [row["state"] for row in kcsearch.status()] == ["finished"] * 2
+
+
+def test_progress_names_the_first_violation_and_commands_that_work(cli):
+    result = cli(*FLAGS, "--trials", TRIALS, "--seed", 3, "--name", "it's -x", "--db", "my cases.db")
+    assert result.stderr.count("First violation") == 1
+    listing = shlex.split(next(line for line in result.stderr.splitlines() if "kcsearch list" in line))
+    assert json.loads(result.stdout)["best"] in cli(*listing[1:]).stdout
+
+
+def test_flags_override_a_spec_file(cli, tmp_path):
+    (tmp_path / "s.toml").write_text('n = 5\nd = 1\nk = 2\ntransform = ["fold"]\ntrials = 2\nname = "a"\nworkers = 0')
+    assert cli("search", "--spec", "s.toml", "-d", 2).exit_code == 0
+    assert kcsearch.sql("SELECT n, d, transform FROM trials") == [{"n": 5, "d": 2, "transform": "fold"}] * 2
+
+
+@pytest.mark.parametrize(
+    ("flags", "spec", "cause"),
+    [
+        ([], "trails = 5", "trails"),
+        ([], "n = ", "not TOML"),
+        (["--trials", 0], "", "trials"),
+        (["--timeout", "nan"], "", "timeout"),
+        (["--name", "a\nb"], "", "name"),
+        (["-n", 3, "-k", 4], "", "k"),
+        (["--geometry", "cube"], "", "cube"),
+        (["--workers", 0, "--address", "auto"], "", "--address"),
+    ],
+)
+def test_bad_settings_change_nothing(cli, tmp_path, flags, spec, cause):
+    (tmp_path / "s.toml").write_text(spec)
+    result = cli("search", "--workers", 0, "--spec", "s.toml", *flags)
+    assert (result.exit_code, result.stderr.count("\n"), cause in result.stderr) == (2, 1, True)
+    assert not (tmp_path / "kcsearch.db").exists()
+
+
+@pytest.mark.parametrize(
+    ("points", "flags", "answer", "code"),
+    [
+        ("0,0\n-2,-1\n-1,1\n2,0", [], "violation", 0),
+        ("0,0\n-2,-1\n-1,1\n2,0", ["--transform", "gravitational"], "undecided", 3),
+        ("0,0\n1,0\n0,1\n900,0\n901,1", [], "immune", 0),
+    ],
+)
+def test_the_three_answers_for_own_data(cli, tmp_path, points, flags, answer, code):
+    (tmp_path / "x.csv").write_text(points)
+    result = cli("search", "--data", "x.csv", "-k", 2, "--trials", 40, "--workers", 0, "--format", "json", *flags)
+    summary = json.loads(result.stdout)
+    assert (summary["answer"], result.exit_code) == (answer, code)
+    assert (summary["trials"] < 40) == (answer == "immune") == bool(kcsearch.list_cases(immune=True))
+
+
+def test_a_task_cut_short_keeps_a_prefix(reference):
+    spec = make_spec(**{key: SMALL[key] for key in ("n", "d", "k", "seed")})
+    answers = iter([False, False, True])
+    rows = task.run_task(spec, 1, 0, len(trial_numbers(0)), [], lambda: next(answers))
+    assert json.loads(rows.columns["trials_json"]) == [list(trial) for trial in trials("a", reference[0])][:2]
+    assert rows.columns["lessons"] is None
+
+
+def test_optuna_reads_the_exported_study(reference, cli, tmp_path):
+    assert cli("study", "a", "--db", reference[0]).exit_code == 0
+    study = optuna.load_study(study_name="a", storage=f"sqlite:///{tmp_path}/study.db")
+    assert [(t.number, t.params, t.value) for t in study.trials] == [t[:3] for t in trials("a", reference[0])]
+    assert cli("study", "a", "--db", reference[0]).exit_code == 2
+    assert cli("study", "b", "--db", reference[0], "-o", "b.db").exit_code == 2
+    assert [path.name for path in tmp_path.iterdir()] == ["study.db"]
+
+
+def test_import_proves_each_case_again(reference, cli, tmp_path):
+    lines = list(kcsearch.export(reference[0], limit=3))
+    false = json.dumps(json.loads(lines[0]) | {"verdict": "consistent"})
+    (tmp_path / "broken.jsonl").write_text("\n".join([*lines, "{"]))
+    assert cli("import", "broken.jsonl").exit_code == 2
+    assert not (tmp_path / "kcsearch.db").exists()
+    result = cli("import", "-", "--format", "json", input="\n".join([false, *lines[1:]]))
+    assert (result.exit_code, json.loads(result.stdout)) == (1, {"read": 3, "stored": 2, "rejected": 1})
+    merged = kcsearch.import_cases(reference[0])
+    assert (merged.read - merged.stored, merged.rejected) == (2, [])
+    assert {c.id: c.verdict for c in kcsearch.cases()} == {c.id: c.verdict for c in kcsearch.cases(reference[0])}
