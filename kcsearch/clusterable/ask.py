@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from kcsearch.arrays import Labels
-from kcsearch.clusterable.clusterings import find_clusterings
-from kcsearch.clusterable.family import find_family
+from kcsearch.clusterable.clusterings import find
 from kcsearch.clusterable.measure import UNASSIGNED, distance, extend, measure
 from kcsearch.clusterable.metric import Euclidean, Matrix, Space
 from kcsearch.errors import InputError
@@ -47,9 +46,7 @@ def clusterability(
         raise InputError(f"gamma must be a finite number above 1, not {gamma}")
     if not 1 <= labellings <= MAX_LABELLINGS or seed < 0:
         raise InputError(f"labellings must be from 1 to {MAX_LABELLINGS:,}, and the seed not negative")
-    space = _space(points, distances, columns, MAX_SEARCHED)
-    found = find_clusterings(space, alpha, gamma, labellings, seed)._asdict()
-    return found | find_family(space, alpha, gamma)._asdict() if gamma > 3 else found
+    return find(_space(points, distances, columns, MAX_SEARCHED), alpha, gamma, labellings, seed)
 
 
 def voronoi_extension(

@@ -1,13 +1,14 @@
 """All (α,γ)-clusterings: the ways to cover the space with candidate sets that are pairwise far enough apart."""
 
 from collections.abc import Iterable
-from itertools import islice
-from typing import NamedTuple
+from itertools import islice, tee
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from kcsearch.arrays import Labels
 from kcsearch.clusterable.candidates import Mask, balls, distinct, sampled, subsets
+from kcsearch.clusterable.family import find_family
 from kcsearch.clusterable.measure import beyond, least_size
 from kcsearch.clusterable.metric import Space
 from kcsearch.partitions import canonical
@@ -25,34 +26,43 @@ class Clusterings(NamedTuple):
     exhaustive: bool  # False: there may be others, because they were sampled or a limit was reached
 
 
-def find_clusterings(space: Space, alpha: float, gamma: float, labellings: int, seed: int) -> Clusterings:
+def find(space: Space, alpha: float, gamma: float, labellings: int, seed: int) -> dict[str, Any]:
+    """The fields of `Clusterings`, and for γ > 3 those of `Family`."""
     size = least_size(alpha, space.n)
-    if 2 * size > space.n:
-        return Clusterings([], "subsets", True)
     if gamma > 3:
-        method, masks = "balls", balls(space, size, gamma)
-    elif space.n <= MAX_SUBSET_POINTS:
-        method, masks = "subsets", subsets(space, size, gamma)
-    else:
-        method, masks = "sampling", sampled(space, size, gamma, labellings, seed)
+        first, second = tee(distinct(balls(space, size, gamma)))
+        found = _clusterings(space, first, gamma, "balls")
+        del first  # or the tee would keep every ball for it
+        return found | find_family(space, second, gamma)._asdict()
+    if 2 * size > space.n:
+        return _clusterings(space, (), gamma, "subsets")
+    if space.n <= MAX_SUBSET_POINTS:
+        return _clusterings(space, subsets(space, size, gamma), gamma, "subsets")
+    return _clusterings(space, distinct(sampled(space, size, gamma, labellings, seed)), gamma, "sampling")
+
+
+def _clusterings(space: Space, masks: Iterable[Mask], gamma: float, method: str) -> dict[str, Any]:
     found, complete = combine(space, masks, gamma)
     ordered = sorted((canonical(labels).tolist() for labels in found), key=lambda labels: (max(labels), labels))
-    return Clusterings(ordered, method, complete and method != "sampling")
+    return Clusterings(ordered, method, complete and method != "sampling")._asdict()
 
 
 def combine(space: Space, masks: Iterable[Mask], gamma: float) -> tuple[list[Labels], bool]:
     """The clusterings that `masks` can form, by Knuth's Algorithm X, and whether no limit cut the search short."""
     room = MAX_CELLS // space.n
-    candidates = list(islice((mask for mask in distinct(masks) if not mask.all()), room + 1))
+    candidates = list(islice((mask for mask in masks if not mask.all()), room + 1))
     members = np.array(sorted(candidates, key=np.count_nonzero), dtype=bool).reshape(-1, space.n)
     means = np.array([space.mean_to(np.flatnonzero(mask)) for mask in members]).reshape(-1, space.n)
     needs = np.where(members, beyond(means, gamma), -1)  # sets that meet each other's needs are also disjoint
+    first_bits = members[:, :62] @ (1 << np.arange(min(space.n, 62)))  # a quick test for overlaps
     found: list[Labels] = []
     stack, work = [(np.full(space.n, -1), np.arange(len(members)), -1)], 0
     while stack and work < MAX_WORK and len(found) < min(MAX_CLUSTERINGS, room):
         labels, allowed, chosen = stack.pop()
-        work += len(allowed) * space.n + STEP_WORK
         if chosen >= 0:
+            work += len(allowed) + STEP_WORK
+            allowed = allowed[first_bits[allowed] & first_bits[chosen] == 0]
+            work += len(allowed) * space.n
             labels = np.where(members[chosen], chosen, labels)
             allowed = allowed[(means[allowed] > needs[chosen]).all(axis=1)]
             allowed = allowed[(means[chosen] > needs[allowed]).all(axis=1)]

@@ -1,11 +1,12 @@
 """The (α,γ)-clusters for γ > 3, which Lemma 3.1 arranges in a tree."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from kcsearch.clusterable.candidates import Mask, balls, distinct
-from kcsearch.clusterable.measure import beyond, least_size
+from kcsearch.clusterable.candidates import Mask
+from kcsearch.clusterable.measure import beyond
 from kcsearch.clusterable.metric import Space
 from kcsearch.partitions import canonical
 
@@ -23,8 +24,8 @@ def is_cluster(space: Space, mask: Mask, gamma: float) -> bool:
     return bool(means[~mask].min() > beyond(means[mask], gamma).max())
 
 
-def find_family(space: Space, alpha: float, gamma: float) -> Family:
-    masks = distinct(balls(space, least_size(alpha, space.n), gamma))
+def find_family(space: Space, masks: Iterable[Mask], gamma: float) -> Family:
+    """`masks` must hold every cluster but the whole space, once."""
     found = [np.flatnonzero(mask).tolist() for mask in masks if is_cluster(space, mask, gamma)]
     clusters = [list(range(space.n)), *sorted(found, key=lambda rows: (-len(rows), rows))]
     parents: list[int | None] = [None]
