@@ -23,6 +23,7 @@ from kcsearch.trial import Trial
 
 VIOLATION_WORK = 500_000  # for the proof of each side; `prove` can spend more later
 CONSISTENT_WORK = 50_000  # these are plentiful, so one that is hard to prove is let go
+CONSISTENT_STEP = 0.2  # in score: how much nearer to a violation the next consistent case of a kind must be
 NOTHING = -1.0  # the score of a trial that has no candidate
 LEAST_GAP = 1e-6  # before: with less, rounding would choose Γ
 
@@ -87,7 +88,9 @@ def _run(
     value, candidate = found
     prized = violates(candidate) or (spec.objective == "hardness" and value > 0)
     kind = _kind(spec, proposal, candidate, prized)
-    if value <= records.get(kind, -np.inf) or not (data or candidate.gap > LEAST_GAP):
+    if value <= records.get(kind, -np.inf) + (0 if prized else CONSISTENT_STEP) or not (
+        data or candidate.gap > LEAST_GAP
+    ):
         return value, None
     case = data.judge(candidate, thorough) if data else _judge(candidate, k, prized)
     if case is None:
@@ -101,12 +104,11 @@ def _run(
 
 
 def _kind(spec: Spec, proposal: Proposal, candidate: Candidate, prized: bool) -> tuple[object, ...]:
-    family = proposal.geometry, proposal.transform
     if not prized:
-        return family
+        return (proposal.transform,)
     smallest = int(np.bincount(candidate.labels, candidate.weights).min())
     balance = (16 * smallest * proposal.k // proposal.n) if spec.objective == "gamma" else 0  # γ competes with α
-    return *family, proposal.n.bit_length(), proposal.d, proposal.k, balance
+    return proposal.geometry, proposal.transform, proposal.n.bit_length(), proposal.d, proposal.k, balance
 
 
 def _judge(candidate: Candidate, k: int, prized: bool) -> Case | None:

@@ -19,7 +19,9 @@ def score(objective: str, tally: Tally, candidate: Candidate) -> float:
             candidate.before, weights, int(labels.max()) + 1, max(64, min(THOROUGH, 50_000 // len(labels))), tally
         )
     if not violates(candidate):
-        return max(min(candidate.margin, 0.0), -1.0)
+        # Γ's lead after, against its lead before: any data near a tie has a small one, and the identity scores −1/2.
+        lead = max(-candidate.drop, 0.0)
+        return -lead / (lead + candidate.gap) if candidate.gap > LEAST_MARGIN else -1.0
     if objective == "moved":
         return (candidate.moved + candidate.margin) / n
     if objective == "strength":

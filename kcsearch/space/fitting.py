@@ -85,12 +85,13 @@ def fit(
 ) -> tuple[Floats, Labels]:
     """The sites after, and the best rival there. A (1+1) evolution strategy changes one cluster's knobs at a time."""
     transform, k = Image(before, weights, labels, maps), int(labels.max()) + 1
-    knobs, whole = rng.uniform(-0.5, 0.5, (k, transform.bounds[-1])), transform.of(np.arange(len(before)))
+    knobs, whole = rng.uniform(-0.4, 0.4, (k, transform.bounds[-1])), transform.of(np.arange(len(before)))
+    knobs[:, :2] = 0
     for _ in range(2):
         sites = np.sort(rng.permutation(len(before))[:SAMPLE])
         image, drop = transform.of(sites), _drop(weights[sites], labels[sites], rival[sites], k)
         best, pace = drop(image(knobs)), 0.5
-        changes = rng.normal(size=(STEPS, knobs.shape[1])) * (rng.random((STEPS, knobs.shape[1])) < 0.5)
+        changes = rng.normal(size=(STEPS, knobs.shape[1])) * (rng.random((STEPS, knobs.shape[1])) < 0.3)
         for c, change in zip(rng.integers(k, size=STEPS), changes, strict=True):
             tried = knobs.copy()
             tried[c] = (tried[c] + pace * change).clip(-1, 1)

@@ -38,7 +38,7 @@ def snap(candidate: Candidate) -> tuple[Integers, Integers, Labels] | None:
 
 
 def snap_to_data(candidate: Candidate, exact: Integers) -> tuple[Integers, int] | None:
-    """The sites after, for a user's distinct points `exact`, on a grid that is finer than theirs by the factor returned.
+    """The sites after, for a user's distinct points `exact`, on a grid finer than theirs by the factor returned.
 
     The candidate's `before` must be `exact` less its least value in each column, over its largest extent.
     """

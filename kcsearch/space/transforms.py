@@ -85,8 +85,8 @@ class Rotate:
 
     def apply(self, points: Floats, knobs: Floats) -> Floats:
         d = points.shape[1]
-        apex, axis = knobs[:d] * 0.75, _direction(knobs[d:-1], lean=1.5)
-        apex[0] -= 0.5
+        apex, axis = knobs[:d] ** 3, _direction(knobs[d:-1] ** 3, lean=1.01)
+        apex[0] += points[:, 0].min()  # small knobs close the arms outwards, about the cluster's innermost edge
         arms = points - apex
         along = arms @ axis
         across = arms - along[:, None] * axis
