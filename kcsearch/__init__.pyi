@@ -34,3 +34,7 @@ from .fixtures.fixture import corpus as corpus
 from .fixtures.fixture import parametrize as parametrize
 from .engine.prove import prove as prove
 from .reporting.page import report as report
+from .fixtures.generators import derive as derive
+from .fixtures.generators import separated as separated
+from .fixtures.harvesting import harvest as harvest
+from .fixtures.writers import write_fixtures as write_fixtures
