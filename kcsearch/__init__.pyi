@@ -6,6 +6,7 @@ from .clusterable.ask import voronoi_extension as voronoi_extension
 from .errors import InputError as InputError
 from .errors import RunError as RunError
 from .kernels.kmeans import kmeans as kmeans
+from .space.layout import Layout as Layout
 from .reporting.plot import plot_case as plot_case
 from .proof.solve import solve as solve
 
