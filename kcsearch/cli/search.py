@@ -58,11 +58,13 @@ class StatusLine:
 @click.option("-n", metavar="N|LOW:HIGH", help="The number of points.")
 @click.option("-d", metavar="D|LOW:HIGH", help="The number of dimensions.")
 @click.option("-k", metavar="K|LOW:HIGH", help="The number of clusters.")
-@click.option("--objective", metavar="NAME", help="What to maximize: moved (the default), strength, hardness or gamma.")
+@click.option("--objective", metavar="NAME", help="To maximize: moved (the default), strength, hardness, gamma, gap.")
 @click.option("--geometry", multiple=True, metavar="NAME", help="Use only this geometry; repeatable.")
 @click.option("--transform", multiple=True, metavar="NAME", help="Use only this transform; repeatable.")
 @click.option("--data", metavar="FILE", help="Keep `before` fixed at these points, and search transforms only.")
 @columns_option
+@click.option("--sampler", metavar="NAME", help="What proposes the trials: tpe (the default) or random.")
+@click.option("--fixed", multiple=True, metavar="NAME=VALUE", help="Hold one of the sampler's parameters; repeatable.")
 @click.option("--seed", type=int, help="The same seed and trials give the same cases.")
 @click.option("--trials", type=int, help="Stop when the search has so many in all.")
 @click.option("--timeout", type=float, metavar="SECONDS", help="Stop after so much searching; 20 without --trials.")
@@ -72,10 +74,11 @@ class StatusLine:
 @click.option("--spec", "spec_file", metavar="FILE.toml", help="Read these settings from a file; flags override it.")
 @format_option()
 @db_option
-def search(db: str, form: str, **settings: Any) -> None:
+def search(db: str, form: str, fixed: tuple[str, ...], **settings: Any) -> None:
     """Find, prove and store counterexamples. The same command resumes."""
     from kcsearch.engine.search import Interrupted
 
+    settings["fixed"] = dict(pair.partition("=")[::2] for pair in fixed) or None
     try:
         with StatusLine() as line:
             summary = kcsearch.search(db=db, watcher=line, **settings)

@@ -61,7 +61,7 @@ def search(
 ) -> Summary:
     """Find, prove and store cases, until the search has `trials` in all or this run has taken `timeout` seconds.
 
-    `spec_fields` are n, d, k, objective, geometry, transform, data, columns and seed. Arguments override `spec_file`.
+    `spec_fields` are those of `make_spec`: n, d, k, objective, data, seed and so on. Arguments override `spec_file`.
     """
     given = {"name": name, "trials": trials, "timeout": timeout, "workers": workers, "address": address}
     settings, spec = settle(spec_file, given | spec_fields)
