@@ -11,7 +11,7 @@ import numpy as np
 
 from kcsearch.arrays import Integers, Labels
 from kcsearch.limits import check_shape
-from kcsearch.proof.methods import branch, cones, guess, heaps, line
+from kcsearch.proof.methods import branch, columns, cones, guess, heaps, line
 from kcsearch.proof.methods.problem import Problem, Steps
 
 DEFAULT_WORK = 2_000_000  # about two seconds
@@ -71,9 +71,9 @@ def optimum(
 def warm_up() -> None:
     """Compile, or load, every kernel that `optimum` uses."""
     X = np.array([[0, 0], [1, 0], [90, 1], [91, 3], [50, 70], [52, 71]])
-    for points, method in ((X, guess.swap), (X, heaps.prove), (X[:, :1], line.prove)):
+    for points, method in ((X, columns.prove), (X, heaps.prove), (X[:, :1], line.prove)):
         problem = Problem(points, 3)
-        _result(problem, _race(problem, [Turn("", method)], 10_000, None, None))
+        _result(problem, _race(problem, [Turn("", method)], 100_000, None, None))
 
 
 def _turns(problem: Problem) -> list[Turn]:
@@ -84,6 +84,7 @@ def _turns(problem: Problem) -> list[Turn]:
     if d == 1:
         return [turns[0], Turn("line", line.prove)] if small else [Turn("line", line.prove)]
     turns += Turn("heaps", heaps.prove, price=1 if n > 100 else 2), Turn("restarts", guess.swap, 5000 + n, 4)
+    turns.append(Turn("column generation", columns.prove, (30_000 if k == 2 else 4000) + 5 * n, 4 if k == 2 else 1))
     if k == 2:
         turns.append(Turn("cones", cones.prove, 1500, 0.25 if d <= 4 else 1))
     return turns
@@ -94,7 +95,7 @@ def _without_search(problem: Problem) -> str | None:
     n, k = problem.n, problem.k
     if k == 1:
         problem.offer(np.zeros(n, np.int64))
-    elif len(set(map(tuple, problem.X[:: n // (64 * k) + 1].tolist()))) <= k and len(problem.distinct.rows) <= k:
+    elif problem.has_at_most(k):
         rows, _, inverse = problem.distinct
         labels = inverse.copy()
         labels[np.setdiff1d(np.arange(n), rows)[: k - len(rows)]] = np.arange(len(rows), k)

@@ -1,9 +1,8 @@
-
 import numpy as np
 import pytest
 
 from kcsearch.arrays import integers
-from kcsearch.proof.methods import branch, cones, heaps, line
+from kcsearch.proof.methods import branch, columns, cones, heaps, line
 from kcsearch.proof.methods.problem import Problem
 from kcsearch.proof.optimum import Turn, _race, optimum
 from tests import naive
@@ -58,6 +57,7 @@ METHODS = {  # the dimensions and numbers of clusters to try, and the share of a
     "line": (line.prove, (1, 1), (2, 6), 1.0),
     "cones": (cones.prove, (2, 4), (2, 2), 0.9),
     "heaps": (heaps.prove, (2, 4), (2, 4), 0.3),
+    "columns": (columns.prove, (2, 4), (2, 6), 0.6),
 }
 
 

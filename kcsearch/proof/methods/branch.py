@@ -21,13 +21,13 @@ BATCH = 64  # partitions that one call of the kernel can return
 
 
 def prove(problem: Problem) -> Steps:
+    if not problem.has_at_most(MAX_POINTS):
+        return False
     if problem.n <= MAX_UNMERGED:
         X, weights, inverse = problem.X, np.ones(problem.n), np.arange(problem.n)
     else:
         rows, weights, inverse = problem.distinct
         X = problem.X[rows]
-    if len(X) > MAX_POINTS:
-        return False
     # Differences are exact before they are rounded, so errors are relative to the cost, however far apart points lie.
     scale = 1 << max(problem.extent.bit_length() - 400, 0)
     squares = np.zeros((len(X), len(X)))

@@ -29,8 +29,9 @@ def polish(problem: Problem, centers: Floats) -> float:
 
 
 def swap(problem: Problem) -> Steps:
-    """Move one centre of the best partition to a random point, again and again: this leaves traps that restarts cannot."""
-    yield restart(problem)
+    """Move one centre of the best partition to a random point, again and again, to leave traps that hold restarts."""
+    if not problem.ranking:
+        yield restart(problem)
     Y, random = problem.frame.Y, np.random.default_rng(0)
     for _ in range(SWAPS * problem.k):
         centers = means(Y, problem.ranking[0][1])

@@ -37,7 +37,7 @@ def prove(problem: Problem) -> Steps:
 
 
 def _groupings(Y: Floats, k: int) -> Iterator[tuple[float, Labels | None]]:
-    """Cover the points by more and more balls, farthest point first. Yields work, and the covers that are worth a try."""
+    """Cover the points by more and more balls, farthest point first. Yields work, and the covers worth trying."""
     nearest, groups = np.full(len(Y), inf), np.zeros(len(Y), np.int64)
     farthest, radii = 0, []
     for group in range(k + SPARE_HEAPS // 2):

@@ -42,7 +42,7 @@ def prove(problem: Problem) -> Steps:
 
 
 def _possible_cuts(problem: Problem, leading: Labels, dropped: int) -> Generator[float, None, Layers | None]:
-    """Positions that include every cut of every optimal partition. `leading` is the sorted points, less `dropped` bits."""
+    """Positions that hold every cut of every optimum. `leading` is the sorted points, less `dropped` bits."""
     n, k = problem.n, problem.k
     scale = 2.0 ** int(leading[-1]).bit_length()
     sums = prefix_sums(leading, scale)

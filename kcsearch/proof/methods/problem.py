@@ -63,6 +63,13 @@ class Problem:
         rows, inverse, counts = np.unique(first, return_inverse=True, return_counts=True)
         return Distinct(rows, counts.astype(float), inverse)
 
+    def has_at_most(self, count: int) -> bool:
+        """Whether there are no more distinct points than this. A sample usually shows that there are."""
+        if self.n <= count:
+            return True
+        sample = self.X[:: max(self.n // (4 * count), 1)]
+        return len(set(map(tuple, sample.tolist()))) <= count and len(self.distinct.rows) <= count
+
     @cached_property
     def frame(self) -> Frame:
         scale = 1 << self.extent.bit_length()
@@ -87,9 +94,10 @@ class Problem:
         return root**2 * (1 + 8 * EPS)
 
     def raise_floor(self, floor: float) -> None:
-        """Record that an optimal partition costs at least `floor` on the rows of the frame: `ceiling` in reverse."""
+        """Record that every optimal partition not yet offered costs at least `floor` on the rows of the frame."""
         root = sqrt(max(floor, 0)) * (1 - 8 * EPS) - 2 * sqrt(self.n) * self.frame.blur
-        self.lower_bound = max(self.lower_bound, Fraction(max(root, 0)) ** 2 * self.frame.unit)
+        offered = (entry[0] for entry in self.ranking)
+        self.lower_bound = max(self.lower_bound, min([Fraction(max(root, 0)) ** 2 * self.frame.unit, *offered]))
 
 
 def divided(values: Integers, scale: int) -> Floats:

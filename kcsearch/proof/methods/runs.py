@@ -1,4 +1,4 @@
-"""The cost of a run of sorted numbers, in pairs of floats (106 bits), so that data far from the origin loses nothing."""
+"""The cost of a run of sorted numbers, in pairs of floats (106 bits), so that far-flung data loses nothing."""
 
 from math import inf
 
