@@ -102,7 +102,7 @@ class Session:
         problems = {f: Problem(f.X, f.k, weights=f.weights) for f in fixtures}
         self.examine(self.probes.once, [replace(p, start=f.labels) for f, p in problems.items()])
         self.examine(self.probes.once, [replace(p, init=f.init) for f, p in problems.items() if f.init is not None])
-        for name in () if not fixtures else ("ordinary", "traps"):
+        for name in ("ordinary", "traps"):
             group = [f for f in fixtures if f.weights is None and (f.kind == "trap") == (name == "traps")]
             runs = [(group[seed % len(group)], seed) for seed in range(RATE_RUNS)]
             hits = sum(self.probes.cost(replace(problems[f], seed=s)) <= (1 + 1e-4) * f.cost for f, s in runs)
@@ -129,7 +129,8 @@ class Session:
             probe, origin = self._origins[finding.problem]
             options = finding.problem, replace(finding.problem, refit=True), origin, replace(origin, refit=True)
             for problem in filter(self.run.target.takes, options):
-                if fault := _find(probe, problem, finding.fault.check):
+                tries = range(20 if finding.fault.check == "repeat" else 1)  # as many as the printed test makes
+                if fault := next(filter(None, (_find(probe, problem, finding.fault.check) for _ in tries)), None):
                     self.report.broken[place] = replace(finding, problem=problem, fault=fault)
                     break
                 self.run.close()
