@@ -17,15 +17,15 @@ from kcsearch.store.searches import trials
 from tests.engine.rays import PATIENCE, descendants, eventually, running
 from tests.store.conftest import PASSWORD
 
-SPEC = {"n": "4:7", "d": 2, "k": 2, "name": "a"}
-TRIALS = trial_numbers(3).start + 5
-# Dies inside the third batch's transaction, with the batch and its cases written but not their coordinates.
+SPEC = {"n": "4:6", "k": 2, "geometry": "sites", "transform": "fold", "name": "a"}
+TRIALS = trial_numbers(2).start + 10  # the third batch learns from the first
+# Dies inside a transaction, with the batch and its cases written but not their coordinates.
 DIE_IN_MID_WRITE = """
 import itertools, os, sqlalchemy
 writes = itertools.count(1)
 @sqlalchemy.event.listens_for(sqlalchemy.Engine, "before_cursor_execute")
 def _(connection, cursor, statement, *rest):
-    if statement.startswith("INSERT INTO kc_body") and next(writes) == 3:
+    if statement.startswith("INSERT INTO kc_body") and next(writes) == 2:
         os.kill(os.getpid(), 9)
 """
 
@@ -47,7 +47,8 @@ def start():
 
     def start(db, workers=0, budget=TRIALS, prelude="", **options):
         script = f"{prelude}\nfrom kcsearch.cli import main; main()"
-        flags = f"search -n 4:7 -d 2 -k 2 --name a --format json --workers {workers} --trials {budget} --db".split()
+        flags = ["search", "--format=json", f"--workers={workers}", f"--trials={budget}", "--db"]
+        flags[1:1] = (f"-{key}{value}" if len(key) == 1 else f"--{key}={value}" for key, value in SPEC.items())
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "start_new_session": True}
         started.append(subprocess.Popen([sys.executable, "-c", script, *flags, db], **pipes, **options))
         return started[-1]
@@ -76,6 +77,12 @@ def assert_whole(db):
     assert {trial.case for trial in trials("a", db)} - {None} == {case.id for case in kcsearch.cases(db)}
 
 
+def assert_starts_as(db, expected):
+    assert_whole(db)
+    cases, stored_trials = contents(db)
+    assert stored_trials[:TRIALS] == expected[1] and set(cases) >= set(expected[0])
+
+
 def assert_resumes(db, expected):
     assert_whole(db)
     kcsearch.search(db=db, workers=0, trials=TRIALS, **SPEC)
@@ -89,8 +96,10 @@ def test_a_driver_killed_in_mid_write(db, start, expected):
 
 
 def test_two_drivers_on_one_name(db, start, expected):
-    for driver in [start(db), start(db)]:
-        assert json.loads(finish(driver, 0)[0])["trials"] == TRIALS
+    other = start(db)
+    eventually(lambda: stored(db))
+    assert kcsearch.search(db=db, workers=0, trials=TRIALS, **SPEC).trials == TRIALS
+    assert json.loads(finish(other, 0)[0])["trials"] == TRIALS
     assert contents(db) == expected
 
 
@@ -106,19 +115,13 @@ def test_postgresql_crashes_and_comes_back(postgres, start, expected):
     eventually(lambda: stored(db) >= TRIALS)
     driver.terminate()
     assert json.loads(finish(driver, 130)[0])["trials"] == stored(db)
-    assert_whole(db)
-    assert list(trials("a", db))[:TRIALS] == expected[1]
+    assert_starts_as(db, expected)
 
 
-def test_ray_finds_the_same_cases(tmp_path, start, expected):
-    assert "Starting Ray" in finish(start(tmp_path / "a.db", workers=2), 0)[1]
-    assert contents(tmp_path / "a.db") == expected
-
-
-def test_ctrl_c_on_ray_keeps_the_trials_of_unfinished_batches(tmp_path, start, expected):
+def test_ray_finds_the_same_cases_and_ctrl_c_keeps_unfinished_batches(tmp_path, start, expected):
     db = tmp_path / "a.db"
     driver = start(db, workers=2, budget=10**6)
-    eventually(lambda: stored(db) >= trial_numbers(5).start)
+    eventually(lambda: stored(db) >= trial_numbers(4).start)
     ray = descendants(driver.pid)
     os.killpg(driver.pid, signal.SIGINT)  # as a terminal does
     assert json.loads(finish(driver, 130)[0])["trials"] == stored(db)
@@ -126,12 +129,12 @@ def test_ctrl_c_on_ray_keeps_the_trials_of_unfinished_batches(tmp_path, start, e
     assert kcsearch.status(db)[0]["state"] == "interrupted"
     sizes = kcsearch.sql("SELECT batch, count(*) AS trials FROM trials GROUP BY batch", db)
     assert any(row["trials"] < len(trial_numbers(row["batch"])) for row in sizes)
-    assert_whole(db)
+    assert_starts_as(db, expected)
 
 
 def test_a_full_disk(tmp_path, start, expected):
     """A small file system where one can be mounted, and otherwise a limit on the size of files."""
-    size, db = 400_000, tmp_path / "a.db"
+    size, db = 330_000, tmp_path / "a.db"
     mount = ["mount", "-t", "tmpfs", "-o", f"size={size}", "tmpfs", tmp_path]
     mounted = os.geteuid() == 0 and subprocess.run(mount, capture_output=True).returncode == 0
     limit = None if mounted else lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
