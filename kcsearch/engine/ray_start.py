@@ -41,6 +41,8 @@ _PRIVATE = {
     "RAY_task_events_report_interval_ms": "0",
     "RAY_event_stats": "0",
 }
+# One try instead of twenty long ones, for a port at which something other than Ray answers.
+_IMPATIENT = {"RAY_py_gcs_connect_timeout_s": str(CONNECT_SECONDS), "RAY_gcs_server_port_wait_time_s": "1"}
 
 
 @contextmanager
@@ -87,21 +89,25 @@ def embedded(cpus: int | None) -> Iterator[None]:
 @contextmanager
 def joined(address: str) -> Iterator[None]:
     """A connection to the user's cluster, with their token."""
-    if address != "auto":
-        _check_reachable(address)
     try:
-        try:
-            _init(address=address)
-        except AuthenticationError as error:
-            raise RunError(
-                f"the Ray cluster at {address} needs its token: set RAY_AUTH_TOKEN to that of the head node"
-            ) from error
-        except (ConnectionError, RuntimeError) as error:
-            cause = " ".join(str(error.__cause__ or error).split())
-            raise RunError(f"cannot join the Ray cluster at {address}: {cause}") from error
+        _join(address)
         yield
     finally:
         ray.shutdown()
+
+
+def _join(address: str) -> None:
+    if address != "auto":
+        _check_reachable(address)
+    try:
+        with patch.dict(os.environ, _IMPATIENT | dict(os.environ)):
+            reset_auth_token_state()  # it reads the environment again
+            _init(address=address)
+    except AuthenticationError as error:
+        raise RunError(f"the Ray cluster at {address} refused us: set RAY_AUTH_TOKEN to its token") from error
+    except (ConnectionError, RuntimeError) as error:
+        cause = " ".join(str(error.__cause__ or error).rpartition("RpcError:")[2].split())  # without Ray's traceback
+        raise RunError(f"cannot join a Ray cluster at {address}: {cause}") from error
 
 
 def _init(**options: Any) -> None:
