@@ -4,17 +4,17 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
-from math import inf
 from typing import NamedTuple
 
 import numpy as np
 
 from kcsearch.arrays import Integers, Labels
 from kcsearch.limits import check_shape
-from kcsearch.proof.methods import branch, columns, cones, guess, heaps, line
+from kcsearch.proof.methods import branch, cones, distant, guess, heaps, line
 from kcsearch.proof.methods.problem import Problem, Steps
 
 DEFAULT_WORK = 2_000_000  # about two seconds
+SAMPLE_WORK = 300_000  # for each sample in the lower bound by samples
 PROGRESS_SECONDS = 1.0
 RIVALS_UP_TO = 2_000_000  # n·d·k; above, looking for a runner-up by restarts would take longer than many proofs
 
@@ -28,6 +28,7 @@ class Optimum(NamedTuple):
     runner_up: Fraction | None  # the cost of the second-best partition; None if there is only one
     runner_up_proven: bool  # False: it is the best one found
     method: str  # the one that ended the proof, or "restarts"
+    work: int  # how much the methods did, in units of about a microsecond
 
 
 class Progress(NamedTuple):
@@ -64,16 +65,15 @@ def optimum(
     problem = Problem(X, k)
     if hint is not None:
         problem.offer(np.asarray(hint))
-    method = _without_search(problem) or _race(problem, _turns(problem), work, timeout, progress)
-    return _result(problem, method)
+    return _result(problem, *race(problem, _turns(problem), work, timeout, progress))
 
 
 def warm_up() -> None:
     """Compile, or load, every kernel that `optimum` uses."""
     X = np.array([[0, 0], [1, 0], [90, 1], [91, 3], [50, 70], [52, 71]])
-    for points, method in ((X, columns.prove), (X, heaps.prove), (X[:, :1], line.prove)):
+    for points, method in ((X, distant.prove), (X, heaps.prove), (X[:, :1], line.prove)):
         problem = Problem(points, 3)
-        _result(problem, _race(problem, [Turn("", method)], 100_000, None, None))
+        _result(problem, *race(problem, [Turn("", method)], 100_000))
 
 
 def _turns(problem: Problem) -> list[Turn]:
@@ -84,13 +84,17 @@ def _turns(problem: Problem) -> list[Turn]:
     if d == 1:
         return [turns[0], Turn("line", line.prove)] if small else [Turn("line", line.prove)]
     turns += Turn("heaps", heaps.prove, price=1 if n > 100 else 2), Turn("restarts", guess.swap, 5000 + n, 4)
-    turns.append(Turn("column generation", columns.prove, (30_000 if k == 2 else 4000) + 5 * n, 4 if k == 2 else 1))
+    turns.append(Turn("samples", _samples, 2 * DEFAULT_WORK, 8))
     if k == 2:
         turns.append(Turn("cones", cones.prove, 1500, 0.25 if d <= 4 else 1))
-    return turns
+    outdone = k == 2 or (n <= 60 and d > 5)  # cones, or branch and bound, usually win
+    return [
+        *turns,
+        Turn("column generation", distant.prove, (30_000 if outdone else 4000) + 5 * n, 4 if outdone else 1),
+    ]
 
 
-def _without_search(problem: Problem) -> str | None:
+def _without_search(problem: Problem) -> bool:
     """Settle one cluster, and as many clusters as there are distinct points, or more."""
     n, k = problem.n, problem.k
     if k == 1:
@@ -103,40 +107,57 @@ def _without_search(problem: Problem) -> str | None:
         if k > len(rows):
             problem.tied = k < n  # some copies stay together and some do not, and it is free which
         elif k < n <= branch.MAX_UNMERGED:
-            return None  # for the runner-up
+            return False  # for the runner-up
     else:
-        return None
-    return "trivial"
+        return False
+    return True
 
 
-def _race(
+def race(
     problem: Problem,
     turns: list[Turn],
     work: float | None,
-    timeout: float | None,
-    progress: Callable[[Progress], None] | None,
-) -> str | None:
-    """The name of the method that finished a proof within the limits."""
+    timeout: float | None = None,
+    progress: Callable[[Progress], None] | None = None,
+) -> tuple[str | None, float]:
+    """Run the methods by turns. Returns the one that finished a proof within the limits, and the work done."""
+    if _without_search(problem):
+        return "trivial", 0
     running = [(turn, turn.method(problem)) for turn in turns]
-    left, seconds = inf if work is None else work, inf if timeout is None else timeout
-    start, reported = time.monotonic(), 0.0
-    while running and left > 0 and (elapsed := time.monotonic() - start) < seconds:
-        if progress and problem.ranking and elapsed > reported + PROGRESS_SECONDS:
+    spent, start, reported = 0.0, time.monotonic(), 0.0
+    while running and (work is None or spent < work) and (timeout is None or time.monotonic() < start + timeout):
+        if progress and problem.ranking and (elapsed := time.monotonic() - start) > reported + PROGRESS_SECONDS:
             progress(Progress(reported := elapsed, problem.ranking[0][0], problem.lower_bound))
         turn, steps = min(running, key=lambda entry: entry[0].clock)
         try:
-            spent = next(steps)
+            step = next(steps)
         except StopIteration as stop:
             if stop.value:
-                return turn.name
+                return turn.name, spent
             running = [entry for entry in running if entry[0] is not turn]
         else:
-            turn.clock += spent * turn.price
-            left -= spent
-    return None
+            turn.clock, spent = turn.clock + step * turn.price, spent + step
+    return None, spent
 
 
-def _result(problem: Problem, method: str | None) -> Optimum:
+def _samples(problem: Problem) -> Steps:
+    """A lower bound for any size: the optima of disjoint samples add up to no more than the optimum of them all."""
+    shuffled, size = np.random.default_rng(0).permutation(problem.n), 4 * problem.k + 8
+    while 2 * size <= problem.n:
+        total, failures = Fraction(0), 0
+        for rows in np.array_split(shuffled, problem.n // size):
+            sample = Problem(problem.X[rows], problem.k)
+            method, spent = race(sample, _turns(sample), SAMPLE_WORK)
+            total += Fraction(int((sample.ranking[0][0] if method else sample.lower_bound) * 1024), 1024)
+            problem.lower_bound, failures = max(problem.lower_bound, total), failures + (not method)
+            yield 200 + spent
+        if failures * size > problem.n / 2:
+            break
+        size *= 2
+    return False
+
+
+def _result(problem: Problem, method: str | None, work: float) -> Optimum:
     proven, alone = method is not None, problem.k in (1, problem.n)
     settled = alone or problem.runner_up_proven or problem.tied
     if not proven or not (settled or problem.n * problem.d * problem.k > RIVALS_UP_TO):
@@ -147,5 +168,9 @@ def _result(problem: Problem, method: str | None) -> Optimum:
         rivals.append(guess.neighbour_cost(problem))
     runner_up = min(rivals, default=None)
     if not proven:
-        return Optimum(labels, cost, False, None, problem.lower_bound, max(cost, min(rivals)), False, "restarts")
-    return Optimum(labels, cost, True, runner_up != cost, cost, runner_up, settled or runner_up == cost, str(method))
+        return Optimum(
+            labels, cost, False, None, problem.lower_bound, max(cost, min(rivals)), False, "restarts", int(work)
+        )
+    return Optimum(
+        labels, cost, True, runner_up != cost, cost, runner_up, settled or runner_up == cost, str(method), int(work)
+    )

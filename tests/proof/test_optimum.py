@@ -4,7 +4,7 @@ import pytest
 from kcsearch.arrays import integers
 from kcsearch.proof.methods import branch, columns, cones, heaps, line
 from kcsearch.proof.methods.problem import Problem
-from kcsearch.proof.optimum import Turn, _race, optimum
+from kcsearch.proof.optimum import Turn, optimum, race
 from tests import naive
 
 
@@ -47,7 +47,7 @@ def test_optimum_and_runner_up_match_brute_force(seed):
 def alone(method, X, k, work=300_000):
     """What one method proves by itself: the cost and whether it is unique, or None. And its lower bound."""
     problem = Problem(X, k)
-    if not _race(problem, [Turn("proven", method)], work, None, None):
+    if not race(problem, [Turn("proven", method)], work)[0]:
         return None, problem.lower_bound
     costs = [cost for cost, _ in problem.ranking]
     return (costs[0], costs[1:] != costs[:1]), problem.lower_bound

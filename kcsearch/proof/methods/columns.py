@@ -36,8 +36,7 @@ class Node(NamedTuple):
 def prove(problem: Problem) -> Steps:
     if problem.k > MAX_K or problem.d > MAX_ROTATED or not problem.has_at_most(MAX_POINTS):
         return False
-    if not problem.ranking:
-        yield guess.restart(problem)
+    yield guess.restart(problem)
     try:
         while not (yield from _branch(scheme := Scheme(problem))):
             if not scheme.stale:

@@ -16,7 +16,10 @@ SWAPS = 100  # for each cluster
 
 
 def restart(problem: Problem) -> float:
-    """Offer the two best results of restarts. Returns the work done."""
+    """Offer the two best results of restarts, once for each problem. Returns the work done."""
+    if problem.restarted:
+        return 0
+    problem.restarted = True
     count = min(max(RESTART_BUDGET // (problem.n * problem.d * problem.k), 1), RESTARTS)
     found = local_optima(problem.frame.Y, problem.k, count)[1][:2]
     return count * _run_work(problem) + sum(map(problem.offer, found))
@@ -30,8 +33,7 @@ def polish(problem: Problem, centers: Floats) -> float:
 
 def swap(problem: Problem) -> Steps:
     """Move one centre of the best partition to a random point, again and again, to leave traps that hold restarts."""
-    if not problem.ranking:
-        yield restart(problem)
+    yield restart(problem)
     Y, random = problem.frame.Y, np.random.default_rng(0)
     for _ in range(SWAPS * problem.k):
         centers = means(Y, problem.ranking[0][1])
@@ -50,11 +52,12 @@ def neighbour_cost(problem: Problem) -> Fraction:
     Y = problem.frame.Y
     point, target = _cheapest_move(Y, labels, means(Y, labels), np.bincount(labels))
     for cluster, sign in ((labels[point], -1), (target, 1)):
-        members = problem.X[labels == cluster] - problem.X[point]
+        members = problem.X[labels == cluster]
         size = len(members)
         if size * problem.extent >= 2**63:
             members = members.astype(object)
-        total += Fraction(sign * sum(int(part) ** 2 for part in members.sum(axis=0)), size * (size + sign))
+        offset = members.sum(axis=0).astype(object) - problem.X[point].astype(object) * size
+        total += Fraction(sign * (offset @ offset), size * (size + sign))
     return total
 
 

@@ -6,12 +6,11 @@ rules out most cells; the rest are divided. The few positions that floats cannot
 
 from collections.abc import Generator
 from fractions import Fraction
-from itertools import accumulate
 from math import inf, sqrt
 
 import numpy as np
 
-from kcsearch.arrays import Floats, Integers, Labels
+from kcsearch.arrays import Floats, Integers, Labels, integers
 from kcsearch.proof.methods.problem import EPS, Problem, Steps
 from kcsearch.proof.methods.runs import extend, prefix_sums
 
@@ -24,21 +23,32 @@ Layers = list[Labels]  # positions, ascending, for each cut from 0 (the start of
 
 def prove(problem: Problem) -> Steps:
     n, k, x = problem.n, problem.k, problem.X[:, 0]
+    # Python ints are slow, so each wide one is split into its leading 62 bits and the rest.
     dropped = max(problem.extent.bit_length() - 62, 0)
-    leading = (x >> dropped).astype(np.int64) if dropped else x.astype(np.int64)
+    leading, trailing = (x >> dropped).astype(np.int64), integers(x & ((1 << dropped) - 1))
     order = np.argsort(leading)
     leading = leading[order]
-    if dropped and (x[order[same := np.flatnonzero(np.diff(leading) == 0)]] != x[order[same + 1]]).any():
+    if ((np.diff(leading) == 0) & (np.diff(trailing[order]) != 0)).any():
         order = order[np.argsort(x[order], kind="stable")]
-    yield 30 + 0.06 * n
+    yield 30 + 0.1 * n
     cuts = yield from _possible_cuts(problem, leading, dropped)
     if cuts is None:
         return False
-    for path in (yield from _best_paths(x, order, cuts)):
+    positions = np.unique(np.concatenate(cuts))
+    sums = (_totals(leading, positions) << dropped) + _totals(trailing[order], positions)
+    gain, paths = yield from _best_paths(dict(zip(positions.tolist(), sums, strict=True)), cuts)
+    wide = x.astype(object, copy=False) if n * problem.extent**2 >= 2**63 else x
+    for path in paths:
         labels = np.empty(n, np.int64)
         labels[order] = np.repeat(np.arange(k), np.diff(path))
-        yield problem.offer(labels)
+        yield problem.offer(labels, known_cost=int(wide @ wide) - gain)
     return True
+
+
+def _totals(values: Integers, positions: Labels) -> Integers:
+    """The sum of the values before each position, as Python ints. Halves of an int64 add up without overflow."""
+    high, low = (np.append(0, np.cumsum(half))[positions].astype(object) for half in (values >> 31, values & 2**31 - 1))
+    return (high << 31) + low
 
 
 def _possible_cuts(problem: Problem, leading: Labels, dropped: int) -> Generator[float, None, Layers | None]:
@@ -99,12 +109,8 @@ def _sweep(sums: Floats, lefts: Layers, rights: Layers, ceiling: float) -> Gener
     return tables[1:]
 
 
-def _best_paths(x: Integers, order: Labels, cuts: Layers) -> Generator[float, None, list[list[int]]]:
-    """The cuts of the optimum, and of a second one if there is a tie. A run gains its sum² / its size."""
-    positions = np.unique(np.concatenate(cuts))
-    wide = x.dtype == object or len(x) * int(x[order[-1]]) >= 2**63
-    pieces = np.add.reduceat(x[order].astype(object if wide else np.int64), positions[:-1]).tolist()
-    total = dict(zip(positions.tolist(), accumulate(pieces, initial=0), strict=True))
+def _best_paths(total: dict[int, int], cuts: Layers) -> Generator[float, None, tuple[Fraction, list[list[int]]]]:
+    """The best gain, its cuts, and other cuts if there is a tie. A run gains its sum² / its size."""
     gains: list[dict[int, Fraction]] = [{0: Fraction(0)}]
 
     def gain(layer: int, left: int, right: int) -> Fraction:
@@ -123,7 +129,7 @@ def _best_paths(x: Integers, order: Labels, cuts: Layers) -> Generator[float, No
                 gains[-1][right], best = max(options)
                 pending += (begin, middle, low, best + 1), (middle + 1, end, best, high)
                 yield 5 * (high - low)
-    paths = [[len(x)]]
+    paths = [cuts[-1].tolist()]
     for layer in reversed(range(len(cuts) - 1)):
         paths = [
             [left, *path]
@@ -131,4 +137,4 @@ def _best_paths(x: Integers, order: Labels, cuts: Layers) -> Generator[float, No
             for left in gains[layer]
             if left < path[0] and gain(layer, left, path[0]) == gains[layer + 1][path[0]]
         ][:2]
-    return paths
+    return gains[-1][paths[0][-1]], paths

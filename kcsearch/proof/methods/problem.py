@@ -45,15 +45,16 @@ class Problem:
             self.X = self.X.astype(np.int64, copy=False)
         self.ranking: list[tuple[Fraction, Labels]] = []  # the two cheapest partitions offered
         self.lower_bound = Fraction(0)
-        self.runner_up_proven = False
+        self.runner_up_proven = self.restarted = False
         self.tied = False  # known to have two optima, though only one was offered
         self.offer_work = 60 + self.n * (0.05 + 0.05 * self.d)
 
-    def offer(self, labels: Labels) -> float:
+    def offer(self, labels: Labels, known_cost: Fraction | None = None) -> float:
         """Cost a partition exactly, unless it lacks a cluster. Returns the work done."""
         labels = canonical(labels)
         if labels.max() + 1 == self.k and not any(np.array_equal(labels, seen) for _, seen in self.ranking):
-            self.ranking = sorted([*self.ranking, (cost(self.X, labels), labels)], key=lambda entry: entry[0])[:2]
+            exact = cost(self.X, labels) if known_cost is None else known_cost
+            self.ranking = sorted([*self.ranking, (exact, labels)], key=lambda entry: entry[0])[:2]
         return self.offer_work
 
     @cached_property
