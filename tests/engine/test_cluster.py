@@ -16,9 +16,11 @@ from ray.cluster_utils import Cluster
 
 import kcsearch
 from kcsearch import InputError, RunError
+from kcsearch.engine.driver import Quiet
 from kcsearch.engine.executors import open_executor
 from kcsearch.engine.ray_start import LOOPBACK_NODE, loopback_only
-from tests.engine.rays import PATIENCE, eventually, results
+from kcsearch.engine.schedule import trial_numbers
+from tests.engine.rays import PATIENCE, descendants, eventually, results
 
 
 @pytest.fixture(scope="module")
@@ -55,6 +57,37 @@ def test_tasks_wait_for_nodes_to_join_and_survive_one_that_leaves(cluster, tmp_p
         cluster.remove_node(first, allow_graceful=False)
         assert results(executor, 1) == {"task": second.node_id}
     assert not ray.is_initialized()
+
+
+class Saboteur(Quiet):
+    """Watches a search. After each of its first batches, it does the next of `blows`."""
+
+    def __init__(self, *blows):
+        self.blows, self.trials = list(blows), 0
+
+    def update(self, tally):
+        if self.blows and tally.trials > self.trials:
+            self.trials = tally.trials
+            self.blows.pop(0)()
+
+
+def test_a_search_gives_the_same_cases_when_it_loses_a_worker_and_a_node(cluster, tmp_path):
+    node = next(iter(cluster.worker_nodes), None) or cluster.grow()
+    raylet = node.all_processes["raylet"][0].process.pid
+
+    def kill_worker():
+        eventually(lambda: [p.kill() for p in descendants(raylet) if p.name().startswith("ray::kcsearch")])
+
+    def replace_node():
+        cluster.remove_node(node, allow_graceful=False)
+        cluster.grow()
+
+    settings = {"name": "same", "n": (4, 6), "d": 2, "k": 2, "trials": trial_numbers(3).start + 4}
+    kcsearch.search(db=tmp_path / "calm.db", workers=0, **settings)
+    saboteur = Saboteur(kill_worker, replace_node)
+    kcsearch.search(db=tmp_path / "rough.db", address=cluster.address, watcher=saboteur, **settings)
+    assert not saboteur.blows
+    assert list(kcsearch.export(tmp_path / "rough.db")) == list(kcsearch.export(tmp_path / "calm.db")) != []
 
 
 @pytest.mark.parametrize(("change", "message"), [("edited", "it has 0"), ("hidden", "No module named")])
@@ -99,3 +132,10 @@ def test_a_closed_port_is_unreachable():
 def test_a_malformed_address_is_refused(address):
     with pytest.raises(InputError, match="HOST:PORT"), open_executor(address=address):
         pass
+
+
+def test_a_port_that_is_not_ray_is_given_up(cluster):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = f"127.0.0.1:{silent.getsockname()[1]}"
+        with pytest.raises(RunError, match="cannot join"), open_executor(address=address):
+            pass
