@@ -24,7 +24,8 @@ from kcsearch.trial import Trial
 VIOLATION_WORK = 500_000  # for the proof of each side; `prove` can spend more later
 CONSISTENT_WORK = 50_000  # these are plentiful, so one that is hard to prove is let go
 CONSISTENT_STEP = 0.2  # in score: how much nearer to a violation the next consistent case of a kind must be
-NOTHING = -1.0  # the score of a trial that has no candidate
+NO_CANDIDATE = -0.49  # just above the identity: planting fails often, but each try has a fair chance
+RAISED = -1.0
 LEAST_GAP = 1e-6  # before: with less, rounding would choose Γ
 
 
@@ -51,7 +52,7 @@ def run_batch(
             value, case = _run(spec, proposal, rng, tally, records, thorough=index < 8)
         except Exception as cause:  # a plug-in's fault, or ours, must not end the search
             error = f"{type(cause).__name__}: {cause}"
-        sampler.tell(proposal, NOTHING if value is None else value)
+        sampler.tell(proposal, RAISED if value is None else value)
         trials.append(Trial(index, proposal.params(), value, tally.candidates, case and case.id, error))
         cases += [case] if case else []
         on_trial(trials[-1], case)
@@ -84,7 +85,7 @@ def _run(
         sample, k, proposal.transform, spec.objective, partial(score, spec.objective, tally), ask, rng, tally
     )
     if found is None:
-        return NOTHING, None
+        return NO_CANDIDATE, None
     value, candidate = found
     prized = violates(candidate) or (spec.objective == "hardness" and value > 0)
     kind = _kind(spec, proposal, candidate, prized)

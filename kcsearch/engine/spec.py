@@ -67,7 +67,7 @@ class Spec(BaseModel, frozen=True, extra="forbid"):
 
 def make_spec(*, data: PointsLike | None = None, columns: Columns = None, **fields: Any) -> Spec:
     """A checked spec. `data` is read here, and sets n and d."""
-    from kcsearch.space.families import geometry, only_d
+    from kcsearch.space.families import geometry, only_d, parameters
 
     if data is not None:
         fields |= _data_fields(data, columns, fields)
@@ -85,6 +85,10 @@ def make_spec(*, data: PointsLike | None = None, columns: Columns = None, **fiel
         raise InputError(f"{fault['loc'][0]}: {cause}, not {fault['input']!r}" if fault["loc"] else cause) from None
     for name in spec.geometry:
         geometry(name)
+    if spec.fixed:
+        known = parameters(() if spec.data else spec.geometries(), spec.n[1], spec.d[1], min(spec.k[1], spec.n[1] - 1))
+        if unknown := spec.fixed.keys() - known:
+            raise InputError(f"no parameter {min(unknown)!r} to fix; this search has {', '.join(sorted(known))}")
     for name in spec.transform:
         if not spec.allows(name):
             raise InputError(f"the transform {name} works only at d={only_d(name)}")

@@ -19,7 +19,6 @@ from kcsearch.limits import check_shape
 THREADS_FROM = 3_000_000  # n·(d + 4)·k·restarts: about two milliseconds, ten times what starting threads costs
 FLOAT32_RESOLVES = 1e-9  # a mean squared distance in the unit ball; with tighter clusters the restarts run in float64
 SAME_COST = 1e-9  # relative
-HIT_RESTARTS = 256
 FARTHEST_START = 1e15  # in the unit ball's scale: its square is finite in float32
 
 
@@ -70,9 +69,10 @@ def local_optima(
     return costs[new], results[order[new]]
 
 
-def hit_rate(X: ArrayLike, k: int, optimum: float, init: str = "k-means++") -> float:
+def hit_rate(X: Floats, k: int, optimum: float, init: str = "k-means++") -> float:
     """The share of runs of Lloyd's algorithm that reach the cost `optimum`."""
-    costs = kmeans(X, k, HIT_RESTARTS, init=init, algorithm="lloyd").costs
+    restarts = 1024 if len(X) <= 64 else 256  # fixtures are small, and their rare hits matter
+    costs = kmeans(X, k, restarts, init=init, algorithm="lloyd").costs
     return float(np.mean(costs <= optimum * (1 + SAME_COST)))
 
 

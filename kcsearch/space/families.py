@@ -4,6 +4,8 @@ from functools import cache
 from importlib.metadata import entry_points
 from typing import Any
 
+import numpy as np
+
 from kcsearch.errors import InputError
 from kcsearch.space import geometries, transforms
 from kcsearch.space.sites import Sites
@@ -52,3 +54,16 @@ def maps(name: str) -> tuple[transforms.Transform, ...]:
 def only_d(transform: str) -> int | None:
     """The one dimension in which a transform works, if it is bound to one."""
     return next((part.only_d for part in maps(transform) if hasattr(part, "only_d")), None)
+
+
+def parameters(names: tuple[str, ...], n: int, d: int, k: int) -> set[str]:
+    """What these geometries, and the choice of a rival, ask a sampler for."""
+    asked = {"leap", "border"}
+
+    def ask(name: str, low: float, high: float) -> float:
+        asked.add(name)
+        return low
+
+    for name in names:
+        geometry(name).sample(n, d, k, ask, np.random.default_rng(0))
+    return asked

@@ -98,7 +98,10 @@ def plant(layout: Layout, aim: str, tally: Tally) -> tuple[Floats, Floats] | Non
     demands.lose(np.concatenate([demands.tables(rival[None]), demands.single_moves()]), SQUARES_BEFORE)
     before = layout.points / np.sqrt(cost(layout.points, weights, labels) / weights.sum())
     pieces = canonical(labels * demands.k + rival)
-    sides = np.concatenate([before, 0.8 * means(before, weights, pieces)[pieces] + 0.2 * before])
+    homes = means(before, weights, labels)[labels]
+    offsets = means(before, weights, pieces)[pieces] - homes
+    offsets /= np.sqrt(weights @ (offsets**2).sum(axis=1) / weights.sum())  # after, each piece starts nearly collapsed
+    sides = np.concatenate([before, homes + offsets + 0.1 * (before - homes)])
     reach = np.tile(np.sqrt(weights.sum() / weights / m), 2)
     separate = False
     for _ in range(MOST_CUTS):

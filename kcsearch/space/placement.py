@@ -36,22 +36,23 @@ def push(
 ) -> None:
     """Slides each cluster along its direction, just until it is `slack` farther than before from all earlier ones.
 
-    With `pull`, a cluster that has room to spare slides back.
+    With `pull` it comes in from afar, as near as it can, even if that is back from where it was.
     """
     m, d = before.shape
     placed, count = np.zeros(m, np.int64), 0
     for c in order:
-        shift = -np.inf if pull else 0.0
-        for i in range(m):
-            if labels[i] == c:
-                for j in placed[:count]:
-                    along = 0.0
+        shift, again = -np.inf if pull else 0.0, True
+        while again:
+            again = False
+            for i in range(m):
+                for j in placed[: count if labels[i] == c else 0]:
+                    along, need = 0.0, squared(before, i, j)
                     for a in range(d):
                         along += (after[i, a] - after[j, a]) * directions[c, a]
-                    need = squared(before, i, j)
+                    # The pair is too near for shifts within √room of −along.
                     room = along * along - squared(after, i, j) + ((np.sqrt(need) + slack) ** 2 if slack else need)
-                    if room > 0:
-                        shift = max(shift, np.sqrt(room) - along)
+                    if room > 0 and shift < np.sqrt(room) - along and (pull or shift > -np.sqrt(room) - along):
+                        shift, again = np.sqrt(room) - along, not pull
         for i in range(m):
             if labels[i] == c:
                 placed[count], count = i, count + 1

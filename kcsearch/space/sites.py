@@ -30,22 +30,23 @@ class Sites:
 
 
 def _group(n: int, d: int, k: int, ask: Ask, rng: np.random.Generator) -> tuple[Floats, Labels, Labels, Labels]:
-    extra = min(int(ask("sites", 2, MOST_EXTRA_SITES + 0.999)), n - k)
-    elsewhere = rng.random(extra) > ask("focus", 0.5, 1.2)
+    extra = min(int(ask("sites", 3, MOST_EXTRA_SITES + 0.999)), n - k)
+    elsewhere = rng.random(extra) > ask("focus", 0.6, 1.4)
     elsewhere[:2] = False
     labels = np.sort(np.append(np.arange(k), elsewhere * rng.integers(1, k, extra)))
     rival = _rival(labels, k, ask, rng)
     weights = _weights(n, labels, rival, k, ask, rng)
-    # Start with the rival's pieces apart, and light clusters far enough out to deserve a centre.
+    # Light clusters start far enough out to deserve a centre.
     mass = np.bincount(labels, weights)
     homes = rng.normal(size=(k, d)) * np.sqrt(n / mass - 1)[:, None] / 2
-    return homes[labels] + rng.normal(size=(k, d))[rival] + rng.normal(size=(len(labels), d)), weights, labels, rival
+    points = homes[labels] + rng.normal(0, 0.3, (k, d))[rival] + rng.normal(size=(len(labels), d))
+    return points, weights, labels, rival
 
 
 def _rival(labels: Labels, k: int, ask: Ask, rng: np.random.Generator) -> Labels:
     """Splits the first cluster. For each new piece one other cluster joins a second one, and a few sites stray."""
     size = int(np.sum(labels == 0))
-    pieces = min(size, int(ask("pieces", 2, k + 0.999)) if k > 2 else 2)
+    pieces = min(size, 2 + int((k - 1.3) * ask("pieces", 0, 1) ** 2) if k > 2 else 2)
     names = np.arange(k)
     for lost in range(1, pieces):
         names[lost] = rng.integers(k)
@@ -59,7 +60,7 @@ def _rival(labels: Labels, k: int, ask: Ask, rng: np.random.Generator) -> Labels
 
 def _weights(n: int, labels: Labels, rival: Labels, k: int, ask: Ask, rng: np.random.Generator) -> Labels:
     """Shares n out among the clusters, then the rival's pieces of each, then their sites."""
-    others = float(n) ** -ask("lightness", 0, 1.5)
+    others = float(n) ** -ask("lightness", 0.1, 1.8)
     sizes = apportion(n, np.append(1, others * rng.uniform(0.5, 1, k - 1)), np.bincount(labels))
     skew = max(0, ask("skew", -1, 1))  # 0 makes the pieces equal, which moves the most points
     weights = np.zeros(len(labels), np.int64)
