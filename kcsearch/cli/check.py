@@ -33,11 +33,15 @@ def check(
     Either file may be - for standard input. It exits with 0 for any proven verdict, and with 3 if time runs out.
     """
     import kcsearch
+    from kcsearch.proof.judge import shown
 
     case = kcsearch.check(before, after, k, timeout=timeout, columns=columns, exact=exact)
     if db:
         kcsearch.add_cases([case], db)
     show_case(case, form)
+    if form == "table" and case.scale and case.scale != 1:
+        costs = (shown(cost * case.scale**2, 8) for cost in (case.cost_before, case.cost_after))
+        say("In the files' units, the costs are {} before and {} after.".format(*costs))
     if case.note and form == "json":
         say(f"kcsearch: {case.note}")
     if case.verdict == "unproven":

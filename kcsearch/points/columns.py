@@ -13,7 +13,8 @@ Columns = str | Sequence[str | int] | None
 log = logging.getLogger("kcsearch")
 
 NOT_A_COORDINATE = re.compile(
-    r"unnamed: \d+|#|n[or]\.?|(.*[ _.])?(id|idx|index|label|class|cluster|target|species|category|group)s?|row[ _.]?(name)?s?",
+    r"unnamed: \d+|#|n[or]\.?|row[ _.]?(name)?s?|"
+    r"(.*[ _.])?(id|idx|index|label|class|cluster|target|species|category|group)s?",
     re.IGNORECASE,
 )
 CHANCE_COUNT = 5  # fewer points than this often count 0, 1, 2... by chance

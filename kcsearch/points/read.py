@@ -112,7 +112,7 @@ def _from_array(X: NDArray[Any], names: list[str] | None, columns: Columns) -> P
         X = X[:, chosen(columns, names, X.shape[1])]
     elif names:
         X = X[:, coordinates(names, [not isinstance(value, str) for value in X[0]])]
-    X = np.ascontiguousarray(X)
+    X = np.array(X, order="C")  # a copy: the caller may change theirs, and a mapped file may go
     if X.dtype.kind in "biu":
         return Points(integers(X.astype(object) if X.dtype == np.uint64 else X), Fraction(1))
     if X.dtype.kind == "f" and np.isfinite(X).all():

@@ -35,15 +35,14 @@ def check(
     first = optimum(X, k, work=None, timeout=timeout)
     gamma = canonical(first.labels)
     miss = None if exact or first.unique is False else worst_pair(X, Y, gamma)
-    mended = miss and repair(X, Y, scale, gamma, miss)
+    repaired = None
+    if miss and (mended := repair(X, Y, scale, gamma, miss)) is not None:
+        repaired = (
+            f"the pair misses being a Γ-transform only by float rounding: {describe(miss, scale)}; judged the nearest "
+            f"exact pair instead, moving no coordinate after by over {shown(int(abs(mended - Y).max()) * scale, 2)}"
+        )
+        Y = mended
     if timeout is not None:
         timeout = max(timeout - (time.monotonic() - started), 0)
-    if not miss or not mended:
-        return measured(decide(X, Y, k, scale=scale, work=None, timeout=timeout, first=first), thorough=True)
-    known = first if mended.side == "after" else None
-    case = decide(mended.before, mended.after, k, scale=scale, work=None, timeout=timeout, hint=gamma, first=known)
-    note = (
-        f"the pair misses being a Γ-transform only by float rounding: {describe(miss, scale)}; judged the nearest "
-        f"exact pair instead, moving no coordinate of `{mended.side}` by more than {shown(mended.shift * scale, 2)}"
-    )
-    return measured(replace(case, note=f"{case.note}; {note}" if case.note else note), thorough=True)
+    case = measured(decide(X, Y, k, scale=scale, work=None, timeout=timeout, first=first), thorough=True)
+    return replace(case, note="; ".join(filter(None, [case.note, repaired])) or None)

@@ -15,7 +15,7 @@ from kcsearch.kernels.kmeans import hit_rate
 from kcsearch.limits import check_shape
 from kcsearch.partitions import canonical, cost, matched
 from kcsearch.proof.immunity import IMMUNITY_WORK, is_immune
-from kcsearch.proof.methods.problem import divided
+from kcsearch.proof.methods.problem import EPS, divided
 from kcsearch.proof.optimum import DEFAULT_WORK, Optimum, optimum
 from kcsearch.proof.transform import Miss, root, worst_pair
 
@@ -24,22 +24,9 @@ MOST_FOR_HIT_RATES = 2 * 10**6  # n·d·k
 UNPROVEN_AFTER = "the optimum after is not proven"  # of an invalid pair or a tie before, whose verdict does not need it
 
 
-def judge(
-    before: Integers,
-    after: Integers,
-    k: int,
-    *,
-    scale: Fraction | None = None,
-    work: int | None = DEFAULT_WORK,
-    timeout: float | None = None,
-    hint: Labels | None = None,
-) -> Case:
-    """The case of two (n, d) sets of integer points, with every measure. `hint` is the likely Γ.
-
-    `work` bounds the proof of each side, and `timeout` both together. Points may coincide only in users' data, which
-    is marked by its `scale`.
-    """
-    return measured(decide(before, after, k, scale=scale, work=work, timeout=timeout, hint=hint))
+def judge(before: Integers, after: Integers, k: int, **options: Any) -> Case:
+    """The case of two (n, d) sets of integer points, with every measure. The options are those of `decide`."""
+    return measured(decide(before, after, k, **options))
 
 
 def decide(
@@ -54,7 +41,11 @@ def decide(
     hint_after: Labels | None = None,
     first: Optimum | None = None,
 ) -> Case:
-    """`judge` without the measures that no verdict depends on. `first` is the optimum of `before`, if it is known."""
+    """The case, without the measures that no verdict depends on.
+
+    `work` bounds the proof of each side, and `timeout` both together. `hint` is the likely Γ, and `first` the optimum
+    of `before` if it is known. Points may coincide only in users' data, which is marked by its `scale`.
+    """
     before, after, started = integers(before), integers(after), time.monotonic()
     check_sides(before, after, k)
     first = first or optimum(before, k, work=work, timeout=timeout, hint=hint)
@@ -176,7 +167,7 @@ def _coincidence(X: Integers, side: str) -> str | None:
 
 
 def _in_floats(X: Integers, best: Fraction) -> tuple[Floats, float]:
-    """The points within the unit cube, and a cost in the same units."""
+    """The points within the unit cube, and a cost in the same units, with room for a rounded mean where it is 0."""
     X = X - X.min(axis=0)
     scale = 1 << int(X.max()).bit_length()
-    return divided(X, scale), float(best / scale**2)
+    return divided(X, scale), float(best / scale**2) + X.size * (64 * EPS) ** 2

@@ -2,7 +2,6 @@
 
 from fractions import Fraction
 from math import isqrt
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,46 +13,37 @@ from kcsearch.proof.transform import Miss, root, worst_pair
 # digits, so each of the four ends of two distances may be off by 5e-15.
 ROUNDING_64 = Fraction(2, 10**14)
 ROUNDING_32 = Fraction(1, 2**21)
+PRINTED = 10**6  # numbers that mostly fill this many places, as "%f" leaves them, were rounded there
 GROWTH = 3  # of a correction that was not enough
 
 
-class Repair(NamedTuple):
-    before: Integers
-    after: Integers
-    side: str  # the one that changed
-    shift: int  # no coordinate moved farther
+def repair(before: Integers, after: Integers, scale: Fraction, labels: Labels, miss: Miss) -> Integers | None:
+    """`after` made an exact Γ-transform on the same scale, or None if rounding does not explain `miss`, the worst pair.
 
-
-def repair(before: Integers, after: Integers, scale: Fraction, labels: Labels, miss: Miss) -> Repair | None:
-    """An exact Γ-transform on the same scale, or None if rounding does not explain `miss`, the worst pair.
-
-    It contracts the clusters after and moves them apart. If that fails, it does the opposite to `before`, where it must
-    help every pair: each point of an optimal partition is nearest to its own centroid.
+    It contracts the clusters and moves their centroids apart. That parts every x and y of two clusters, because
+    (x − y)·(cₓ − cᵧ) is positive in an optimal partition, and a Γ-transform can only raise it.
     """
     tolerance = max(_rounding(before, scale), _rounding(after, scale))
     if miss.size > tolerance:
         return None
     # Two close points need a large contraction. Beyond halfway (in digits) from rounding to the data, it is no repair.
     limit = 10 * isqrt(int(tolerance * int(np.ptp(before, axis=0).max()))) + 1
-    for side, sign, original in (("after", 1, after), ("before", -1, before)):
-        X, squeeze, push = original.astype(object), Fraction(0), Fraction(0)
-        centres = np.array([X[rows].sum(axis=0) // len(rows) for rows in clusters_of(labels)])[labels]
-        inward, outward = centres - X, centres - X.sum(axis=0) // len(X)
-        left: Miss | None = miss
-        while left is not None:
-            needed = max(left.size, Fraction(1)) / root(max(left.before, left.after))
-            if left.within:
-                squeeze = max(GROWTH * squeeze, needed)
-            else:
-                push = max(GROWTH * push, needed)
-            shift = _times(inward, sign * squeeze) + _times(outward, sign * push)
-            if abs(shift).max() > limit or max(squeeze, push) > 1:
-                break
-            pair = (before, integers(X + shift)) if side == "after" else (integers(X + shift), after)
-            left = worst_pair(*pair, labels)
+    X, squeeze, push = after.astype(object), Fraction(0), Fraction(0)
+    centres = np.array([X[rows].sum(axis=0) // len(rows) for rows in clusters_of(labels)])[labels]
+    inward, outward = centres - X, centres - X.sum(axis=0) // len(X)
+    left: Miss | None = miss
+    while left is not None:
+        needed = max(left.size, Fraction(1)) / root(max(left.before, left.after))
+        if left.within:
+            squeeze = max(GROWTH * squeeze, needed)
         else:
-            return Repair(*pair, side, abs(shift).max())
-    return None
+            push = max(GROWTH * push, needed)
+        shift = _times(inward, squeeze) + _times(outward, push)
+        if abs(shift).max() > limit or max(squeeze, push) > 1:
+            return None
+        after = integers(X + shift)
+        left = worst_pair(before, after, labels)
+    return after
 
 
 def _rounding(X: Integers, scale: Fraction) -> Fraction:
@@ -66,7 +56,10 @@ def _rounding(X: Integers, scale: Fraction) -> Fraction:
         floats = (X.astype(object) * scale.numerator / scale.denominator).astype(float)
         if np.array_equal(floats.astype(np.float32), floats) and (np.frexp(floats)[0] * 2**22 % 1).any():
             return reach * ROUNDING_32
-    return reach * ROUNDING_64 if largest >= 10**13 else Fraction(0)
+    filled = X.size >= 10 and int(X.max() - X.min()) >= PRINTED and (X % 10 != 0).mean() > 0.5
+    printed = filled and scale.denominator % PRINTED == 0
+    last_place = 2 * root(X.shape[1]) if printed else Fraction(0)
+    return max(last_place, reach * ROUNDING_64 if largest >= 10**13 else Fraction(0))
 
 
 def _times(X: Integers, factor: Fraction) -> Integers:

@@ -55,6 +55,7 @@ def worst_pair(before: Integers, after: Integers, labels: Labels) -> Miss | None
     scale = 1 << max(tops).bit_length()
     W = np.stack([divided(U, scale), divided(V, scale)])
     boxes = np.stack([extreme.reduceat(W, starts[:-1], axis=1) for extreme in (np.minimum, np.maximum)])
+    shifts: Labels
     if d * tops[0] * tops[1] <= 2**53:  # every difference, product and sum is an exact float
         error, limbs, shifts = 0.0, np.zeros((2, 1, 1, 1), np.int32), np.arange(len(starts) - 1)
     else:  # a difference errs by 1.5·EPS of the top, a product by 3.5·EPS of both tops, and d of those are summed

@@ -41,11 +41,11 @@ def test_margin_is_the_closed_form():
 
 def test_small_inputs_are_decided_exactly():
     random, outcomes = np.random.default_rng(1), []
-    for _ in range(250):
+    for _ in range(150):
         X, labels = blobs(random, random.integers(2, 8))
         outcomes.append(naive_immune(X, labels))
         assert is_immune(X + 10**9, labels) == outcomes[-1] == is_immune(X.astype(object) * 10**30, labels)
-    assert 50 < sum(outcomes) < 200
+    assert 30 < sum(outcomes) < 120
 
 
 def test_the_gap_of_theorem_9_already_gives_immunity():

@@ -55,9 +55,10 @@ def test_measures_of_known_violations():
 
 
 def test_only_users_data_may_repeat_a_point():
-    X = np.array([[0], [0], [9], [9]])
-    assert "points 0 and 1 (from 0) coincide" in judge(X, X, 2).note
-    case = judge(X, X, 2, scale=Fraction(1))
+    X = np.repeat([[0, 0], [7, 3], [11, 1]], 5, axis=0)
+    assert "points 0 and 1 (from 0) coincide" in judge(X, X, 3).note
+    case = judge(X, X, 3, scale=Fraction(1))
+    assert case.hit_rate == 1
     assert (case.verdict, case.immune, case.gamma, case.gap_before) == ("consistent", True, None, None)
 
 
@@ -75,7 +76,7 @@ def test_out_of_budget_is_unproven_and_says_what_the_restarts_suggest():
     assert case.verdict == "unproven" and "restarts suggest" in case.note and case.immune is None
 
 
-@pytest.mark.parametrize("form", [np.float64, np.float32, "%.18e", "%.15g", "%r"])
+@pytest.mark.parametrize("form", [np.float64, np.float32, "%.18e", "%.15g", "%.10f", "%r"])
 def test_the_papers_arcs_are_repaired(form):
     sides = [
         [[form % v for v in row] for row in side.tolist()] if isinstance(form, str) else side.astype(form)

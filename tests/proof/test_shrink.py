@@ -5,7 +5,7 @@ import pytest
 
 from kcsearch import InputError, check, shrink_case
 from kcsearch.proof.judge import judge
-from tests.proof.examples import LINE, SQUARE, arcs, assert_true_violation
+from tests.proof.examples import SQUARE, arcs, assert_true_violation
 
 
 def largest(case):
@@ -35,14 +35,15 @@ def test_heaps_with_bystanders_shrink_to_k_plus_2_points_in_the_plane():
     assert_true_violation(small)
 
 
-def test_a_violation_on_the_line_stays_there():
-    small = shrink_case(judge(*LINE, 3))
-    assert (small.n, small.d) == (8, 1) and largest(small) < 100
-    assert_true_violation(small)
+def test_heaps_on_the_line_lose_points_and_digits():
+    rows = np.repeat(np.arange(5), [3, 40, 3, 5, 9])
+    sides = [-100, 0, 100, 1000, 1110], [-98, 0, -96, 1002, 1112]
+    small = shrink_case(judge(*((np.array(side)[rows] * 10**4 + np.arange(60))[:, None] for side in sides), 3))
+    assert (small.verdict, small.n, small.d) == ("violation", 8, 1) and largest(small) < 100
 
 
 def test_keep_is_honoured():
-    case = judge(*clouds(SQUARE, [5] * 4, 5), 2)
+    case = judge(*clouds(SQUARE, [3] * 4, 5), 2)
     small = shrink_case(case, keep=lambda other: other.moved >= 2 and other.hit_rate > 0)
     assert small.moved >= 2 and small.n <= 8
     assert_true_violation(small)

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from kcsearch.arrays import Floats, Labels
 from kcsearch.case import Case
 from kcsearch.proof.methods.problem import divided
-from kcsearch.proof.shrink.state import Pairs, Shrinker, centred, rivals
+from kcsearch.proof.shrink.state import Pairs, Shrinker, centred, has_twins, rivals
 
 MOST_POINTS = 200  # beyond, too few mutants fit in a generation for any to be valid
 GENERATION = 600_000  # coordinates of pairs in all its mutants
@@ -58,6 +58,7 @@ class Sieve:
         self.own = self.pairs.coefficients(case.labels_before)
         self.leads = np.zeros((0, len(self.own)))  # of Γ over each known rival
         self.drop = self.own - self.pairs.coefficients(case.labels_after)
+        self.twins = has_twins(case.before) or has_twins(case.after)
         self.learn(sides)
 
     def learn(self, sides: Floats) -> None:
@@ -68,7 +69,7 @@ class Sieve:
 
     def passing(self, mutants: Floats) -> Floats:
         squares = self.pairs.squares(mutants)
-        good = (squares > 0).all(axis=(1, 2)) | (self.case.scale is not None)
+        good = (squares > 0).all(axis=(1, 2)) | self.twins
         if self.case.verdict in ("violation", "consistent"):
             growth = (squares[:, 1] - squares[:, 0]) * np.where(self.own > 0, 1, -1)
             good &= (growth <= 0).all(axis=1)
@@ -102,11 +103,14 @@ def _mutants(parents: Floats, labels: Labels, random: np.random.Generator) -> Fl
     def some(share: float) -> NDArray[np.bool]:
         return random.random((m, 1, 1, 1)) < share
 
-    for _ in range(3):  # a point, a cluster or all beyond a point take a step, on one side or both
+    for _ in range(3):  # a point or heap, a cluster, or all beyond a point take a step, on one side or both
         pivots, rows = random.integers(n, size=m), np.arange(m)
         axes = random.integers(d, size=m)
         along = X[rows, 0, :, axes] * random.choice([-1, 1], (m, 1))
-        groups = [np.arange(n) == pivots[:, None], labels == labels[pivots, None], along >= along[rows, pivots, None]]
+        near = np.abs(parents - parents[rows, :, pivots][:, :, None]).max(axis=(1, 3)) < n ** random.uniform(
+            -1, 1, (m, 1)
+        )
+        groups = [near, labels == labels[pivots, None], along >= along[rows, pivots, None]]
         movers = np.stack(groups)[random.choice(3, m, p=[0.6, 0.2, 0.2]), rows, None, :, None]
         sides = np.array([[1, 0], [0, 1], [1, 1], [1, 1]])[random.integers(4, size=m), :, None, None]
         step = np.rint(random.normal(size=(m, 1, 1, d)) * largest ** (random.random((m, 1, 1, 1)) ** 2))
@@ -115,4 +119,14 @@ def _mutants(parents: Floats, labels: Labels, random: np.random.Generator) -> Fl
     turned = some(0.15)[:, 0, 0, 0] & (d > 1)
     X[turned] = X[turned] @ np.linalg.qr(random.normal(size=(turned.sum(), 2, d, d)))[0]
     factors = np.where(some(0.4), largest ** -(random.random((m, 1, 1, 1)) ** 3), 1)
-    return centred(np.floor(X * factors + random.random((m, 1, 1, d)) * 0.999))
+    scaled = np.floor(X * factors + random.random((m, 1, 1, d)) * 0.999)
+    return centred(np.where(some(0.5), scaled, _spread(scaled, X)))
+
+
+def _spread(scaled: Floats, X: Floats) -> Floats:
+    """`scaled`, with the points that rounding merged a unit apart again on each axis, in the order they have in X."""
+    order = np.argsort(X, axis=2)
+    old, new = (np.diff(np.take_along_axis(Y, order, 2), axis=2, prepend=0) for Y in (X, scaled))
+    result = np.empty_like(X)
+    np.put_along_axis(result, order, np.maximum(new, np.minimum(np.rint(old), 1)).cumsum(axis=2), 2)
+    return result

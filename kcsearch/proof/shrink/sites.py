@@ -17,7 +17,7 @@ from kcsearch.proof.shrink.state import Pairs, Shrinker, rivals
 
 MOST_SITES = 24  # a step of the optimizer costs their fourth power
 SAME_SITE = 0.03  # of a typical cluster's radius
-TRIES = 80  # in a row without success
+TRIES = 80  # in a row without success; one with many sites counts for several
 ROUNDS = 5  # of optimizing, each against the rivals that won the last
 SLACK = 1e-5  # in each squared distance, where a typical one is 1: room to round the sites and give them many points
 GRID = 2**22  # the widest side, which keeps the integers below 2²⁴
@@ -38,9 +38,10 @@ def reshape(shrinker: Shrinker) -> None:
     while failures < TRIES and ((n := shrinker.best.n) > k + 2 or shrinker.best.d > 2):  # k + 1 points cannot violate
         # Boldest first: a try is cheap when it keeps few points, and it often ends the search.
         target = k + 2 if failures < TRIES // 4 and shrinker.best.d > 1 else _size(k, n, random)
-        d = min(shrinker.best.d, 2 if failures % 4 < 3 else 3)
-        found = _strengthen(_flatten(_thin(sites, target, random), d, random), random)
-        failures += 1
+        d = min(shrinker.best.d, 2 if random.random() < 0.75 else 3)
+        start = _flatten(_thin(sites, target, random), d, random)
+        found = _strengthen(start, random)
+        failures += 1 + start.sides.size**2 // 1000
         if found and shrinker.offer(*_inflate(found)):
             sites, failures = found, 0
 
