@@ -31,7 +31,8 @@ R = """a <- as.integer(commandArgs(TRUE)[-1]); X <- matrix(readBin(commandArgs(T
 run <- function() { set.seed(a[5]); suppressWarnings(kmeans(X, a[3], iter.max = 1000, nstart = a[4])) }
 if (a[1] <= 1000) invisible(run())
 start <- Sys.time(); calls <- 0
-repeat { fit <- run(); calls <- calls + 1; spent <- as.numeric(Sys.time() - start, units = "secs"); if (spent > 0.05) break }
+spent <- 0
+while (spent < 0.05) { fit <- run(); calls <- calls + 1; spent <- as.numeric(Sys.time() - start, units = "secs") }
 cat(sprintf("%.17g", c(spent / calls, t(fit$centers))))"""
 
 

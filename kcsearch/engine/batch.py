@@ -53,7 +53,7 @@ def run_batch(
         except Exception as cause:  # a plug-in's fault, or ours, must not end the search
             error = f"{type(cause).__name__}: {cause}"
         sampler.tell(proposal, RAISED if value is None else value)
-        trials.append(Trial(index, proposal.params(), value, tally.candidates, case and case.id, error))
+        trials.append(Trial(index, proposal.params(), value, tally.candidates, case.id if case else None, error))
         cases += [case] if case else []
         on_trial(trials[-1], case)
     return Batch(trials, cases, sampler.lessons())

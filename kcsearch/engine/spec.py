@@ -37,7 +37,7 @@ class Spec(BaseModel, frozen=True, extra="forbid"):
     transform: Names = ()
     fixed: dict[str, Annotated[float, Field(allow_inf_nan=False)]] = {}  # parameters that the sampler does not choose
     sampler: Literal["tpe", "random"] = "tpe"
-    seed: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)
     data: Data | None = None
 
     @model_validator(mode="after")

@@ -12,7 +12,7 @@ from kcsearch.kernels.simd import LANES, full, load, store
 class Blocks(NamedTuple):
     coordinates: Floats  # (blocks, d, 16), float32 unless that is too coarse
     weights: Floats  # (16·blocks,), of the same type; 0 past the last point
-    index: np.ndarray  # (16·blocks,) uint32: the row of X in each lane
+    rows: np.ndarray  # (16·blocks,) uint32: the row of X in each lane
     labels: np.ndarray  # (16·blocks,) uint32
 
 

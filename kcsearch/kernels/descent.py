@@ -114,7 +114,7 @@ def _sweep(
             lane = lowest_bit(suspects)
             suspects &= suspects - 1
             place = np.uint64(block * LANES + lane)
-            i, old, new = points.index[place], points.labels[place], offered[lane]
+            i, old, new = points.rows[place], points.labels[place], offered[lane]
             if _gains(X, i, weights[i], old, new, clusters, hartigan):
                 points.labels[place] = new
                 moves += 1
@@ -143,7 +143,7 @@ def _collect(points: Blocks, n: int, slack: Floats, limit: float, room: int, bor
             lane = lowest_bit(close)
             close &= close - 1
             i = block * LANES + lane
-            border.index[count], border.labels[count], border.weights[count] = i, points.labels[i], points.weights[i]
+            border.rows[count], border.labels[count], border.weights[count] = i, points.labels[i], points.weights[i]
             for j in range(points.coordinates.shape[1]):
                 border.coordinates[count // LANES, j, count % LANES] = points.coordinates[block, j, lane]
             count += 1
@@ -180,7 +180,7 @@ def descend(
             left = left - 1 if moves else 0
             if not left:
                 for place in range(count):
-                    points.labels[border.index[place]] = border.labels[place]
+                    points.labels[border.rows[place]] = border.labels[place]
                 current, count = points, n
         elif not moves:
             return

@@ -10,8 +10,10 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 def _compiler(**options: Any) -> Callable[[F], F]:
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
     def compile_lazily(function: F) -> F:
-        kernel = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+        kernel = numba.njit(**options)(function)
         with suppress(RuntimeError):  # with no writable folder, every process compiles for itself
             kernel.enable_caching()
         return cast(F, kernel)

@@ -112,13 +112,14 @@ def _restarts(
     n, d = X.shape
     start, first = _start(init, k, d), (int(seed) << 31) % (2**62 - 57)
     costs = np.empty(1 if start == GIVEN else restarts)
-    for precision in (np.float32, np.float64):
+    results: Labels
+    for precision in ("float32", "float64"):
         unit, middle, coordinates = np.empty((n, d)), np.zeros(d), np.zeros((-(-n // LANES), d, LANES), precision)
         scale = lay_out(X, unit, middle, coordinates)
         if not scale < 1e150:
             raise InputError("X holds NaN, infinity or numbers whose squares overflow")
         given = ((init - middle) / scale).clip(-FARTHEST_START, FARTHEST_START) if start == GIVEN else unit
-        problem = (unit, weights, coordinates, int(k), start, np.ascontiguousarray(given), algorithm == "hartigan")
+        problem: Any = (unit, weights, coordinates, int(k), start, np.ascontiguousarray(given), algorithm == "hartigan")
         if every or n * (d + 4) * k * len(costs) < THREADS_FROM:
             results = np.empty((len(costs) if every else 1, n), np.int64)
             run(*problem, first, costs, results)
@@ -129,9 +130,9 @@ def _restarts(
     return costs * (scale * scale), results
 
 
-def _in_threads(problem: tuple[Any, ...], first: int, costs: Floats) -> Labels:
+def _in_threads(problem: Any, first: int, costs: Floats) -> Labels:
     """Shares the restarts out in pieces that are short enough for Ctrl-C, and returns the best labels as one row."""
-    threads = min(numba.config.NUMBA_NUM_THREADS, int(os.environ.get("OMP_NUM_THREADS") or 2**16))
+    threads = min(vars(numba.config)["NUMBA_NUM_THREADS"], int(os.environ.get("OMP_NUM_THREADS") or 2**16))
     size = max(1, min(len(costs) // threads, 100_000_000 // (problem[0].size * problem[3])))
 
     def piece(begin: int) -> tuple[float, int, Labels]:

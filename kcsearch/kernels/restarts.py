@@ -80,7 +80,7 @@ def run(
     scratch, state = np.zeros((max(k, 2 * MOST_TRIES), LANES), low), np.zeros((1, 1), np.uint64)[0]
     weighted, total, least = False, _scatter(X, weights, points.labels, clusters.means), np.inf
     for i in range(n):
-        points.index[i], points.weights[i] = i, weights[i]
+        points.rows[i], points.weights[i] = i, weights[i]
         weighted |= hartigan and weights[i] != 1
     for r in range(len(costs)):
         state[0] = np.uint64(first + r) * np.uint64(0xD1342543DE82EF95)

@@ -9,9 +9,12 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, register_model
+
+intrinsic: Any = extending.intrinsic  # a caller leaves out the first parameter, which no annotation can say
+overload: Any = extending.overload
 
 LANES = 16
 FLAGS = ("contract", "nsz", "arcp")
