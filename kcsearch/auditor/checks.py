@@ -35,8 +35,14 @@ class Fault(NamedTuple):
     inside: str = ""
 
 
-def faults(problem: Problem, outcome: Outcome, single: bool) -> Iterator[Fault]:
-    """`single` says that the target computes in float32 whatever it is given."""
+class Habits(NamedTuple):
+    """What the target showed on a few plain inputs."""
+
+    single: bool  # it computes in float32, whatever it is given
+    keeps_empty: bool  # it leaves a centre without points where it is
+
+
+def faults(problem: Problem, outcome: Outcome, habits: Habits) -> Iterator[Fault]:
     if outcome.failure == "hang":
         before = "import faulthandler\nfaulthandler.dump_traceback_later(10, exit=True, file=2)"
         yield Fault("hang", outcome.message, "faulthandler.cancel_dump_traceback_later()", before)
@@ -49,7 +55,7 @@ def faults(problem: Problem, outcome: Outcome, single: bool) -> Iterator[Fault]:
     if malformed := _malformed(problem, outcome):
         yield malformed
         return
-    result = Result(problem, outcome, single)
+    result = Result(problem, outcome, habits)
     for check in (result.nearest, result.means, result.cost, result.clusters, result.stays, result.predict):
         yield from check()
 
@@ -78,8 +84,8 @@ def _show(values: Floats) -> str:
 class Result:
     """A well-formed result, with what rounding and early stopping can explain."""
 
-    def __init__(self, problem: Problem, outcome: Outcome, single: bool) -> None:
-        self.problem, self.outcome, self.centers = problem, outcome, outcome.centers
+    def __init__(self, problem: Problem, outcome: Outcome, habits: Habits) -> None:
+        self.problem, self.outcome, self.habits, self.centers = problem, outcome, habits, outcome.centers
         X, _, weights = problem.arrays
         self.X, self.labels = X.astype(float), outcome.labels.astype(int)
         self.weights = np.ones(len(X)) if weights is None else weights.astype(float)
@@ -89,7 +95,7 @@ class Result:
         self.real_cost = float(self.weights @ self.own)
 
         # Differences may always be held in float32, but the shift must cost no more than storing a centre does.
-        epsilon = SINGLE if single or problem.dtype == "float32" else DOUBLE
+        epsilon = SINGLE if habits.single or problem.dtype == "float32" else DOUBLE
         reach = np.linalg.norm(self.X - problem.shift * 2.0**problem.scale, axis=1).max()
         self.sum_error = ROUNDINGS * SINGLE + len(X) * epsilon
         self.center_error = ROUNDINGS * SINGLE * reach + (8 + len(X)) * epsilon * np.linalg.norm(self.X, axis=1).max()
@@ -184,7 +190,8 @@ class Result:
         if np.log2(possible[doubtful].sum(axis=1)).sum() > DOUBTS:
             return True
         labels = self.labels.copy()
-        for labels[doubtful] in product(*map(np.flatnonzero, possible[doubtful])):
+        for earlier in product(*map(np.flatnonzero, possible[doubtful])):
+            labels[doubtful] = earlier
             if (self._off(labels) <= self.steps).all():
                 return True
         return False
@@ -209,7 +216,7 @@ class Result:
         drawn_twice = init is None and len(X) == self.problem.k > len(np.unique(self.centers, axis=0))
         if strays.any():
             check, message = "clusters", f"an empty cluster's centre is sent to {_show(unused[strays.argmax()])}"
-        elif drawn_twice:
+        elif drawn_twice and self.habits.keeps_empty:  # or else a random refill may have landed on a centre
             check, message = "clusters", "it has as many distinct points as clusters, and returns one centre twice"
         else:
             check, message = (

@@ -123,9 +123,10 @@ def planted(rng: Generator) -> Problem:
     return settled(Problem(rng.permutation(X), len(sites), _seed(rng)), sites)
 
 
-def crowded(rng: Generator) -> Problem:
-    """Many local optima, so that two different random draws give two different results."""
-    return Problem(_ragged(rng, 40, 3), 8, _seed(rng))
+def crowded_problems(rng: Generator) -> list[Problem]:
+    """Many local optima, so that two random draws give two results: in the seeding, or in refilling empty clusters."""
+    problems = [Problem(_ragged(rng, 40, 3), 8, seed % 3) for seed in range(9)]
+    return problems + [replace(problem, init=problem.X[:8] + 50) for problem in problems[:2]]
 
 
 def wide(rng: Generator) -> Problem:
@@ -175,7 +176,7 @@ def small_families(single: bool) -> list[tuple[Family, int]]:
 
 
 def large_problems(rng: Generator) -> list[Problem]:
-    """Past the sizes at which code changes path, works in chunks, samples, or overflows a narrow type. Smallest first."""
+    """Smallest first, past the sizes at which code changes path, works in chunks, samples or overflows a type."""
     problems = []
     for k in (20, 70, 140, 300):
         sites = 10.0 * np.argwhere(np.ones((k // 10, 10)))

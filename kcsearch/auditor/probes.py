@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from kcsearch.auditor.checks import Fault, cost_code, faults
+from kcsearch.arrays import Floats
+from kcsearch.auditor.checks import Fault, Habits, cost_code, faults
 from kcsearch.auditor.problem import Problem, squared_distances
 from kcsearch.auditor.reference import every_start
 from kcsearch.auditor.runner import Runner
@@ -17,28 +18,39 @@ Probe = Callable[[Problem], Iterator[Fault]]
 CLEARLY = 1.001  # one cost is worse than another only past this factor, which is above rounding and stopping
 # If WINS of SINGLES single runs beat a result, then MANY restarts miss them all by chance less than once in a million.
 FEW, MANY, SINGLES, WINS = 12, 128, 12, 5
+REPEATS = 100  # in the printed test, as a small input may repeat by chance
+PAIRS = np.array([[0.0], [1], [63], [64]])
 
 
 class Probes:
     def __init__(self, run: Runner) -> None:
         self.run = run
-        self.single = self._error([0, 1, 63, 64]) == 0 and 1e-9 < self._error([0.1, 1.3, 63.7, 64.4]) < 1e-3
+        if run.target.estimator and not self._takes_centers():
+            del run.target.keywords["init"]
+        single = self._error(PAIRS) == 0 and 1e-9 < self._error(PAIRS * 1.01 + 0.1) < 1e-3
+        stranded = Problem(PAIRS, 2, init=np.array([[0.0], [999]]))
+        self.habits = Habits(single, run.target.takes(stranded) and 999 in np.ravel(run(stranded).centers))
 
-    def _error(self, points: list[float]) -> float:
+    def _takes_centers(self) -> bool:
+        """False for an estimator whose `init` names a method and nothing else."""
+        started = Problem(PAIRS, 2, init=PAIRS[::2])
+        refused = self.run.target.takes(started) and self.run(started).message.startswith(("ValueError", "InvalidPar"))
+        return not refused or self.run(Problem(PAIRS, 2)).failure is not None
+
+    def _error(self, points: Floats) -> float:
         """In two plain means. Float32 makes none if it holds the points, and a telling one if it does not."""
-        X = np.array(points)[:, None] + 1024.0
-        problem = Problem(X, 2, start=np.array([0, 0, 1, 1]))
+        problem = Problem(points + 1024, 2, start=np.array([0, 0, 1, 1]))
         centers = self.run(problem if self.run.target.takes(problem) else replace(problem, start=None)).centers
         if np.shape(centers) != (2, 1):
             return np.inf
         return float(np.abs(np.sort(centers, axis=0) - problem.centers).max())
 
     def once(self, problem: Problem) -> Iterator[Fault]:
-        return faults(problem, self.run(problem), self.single)
+        return faults(problem, self.run(problem), self.habits)
 
     def twice(self, problem: Problem) -> Iterator[Fault]:
         first = self.run(problem)
-        self.run(replace(problem, X=3 * problem.X[::-1] + 1))  # as OTHER_ROWS
+        self.run(replace(problem, X=problem.X[::-1] / 2 + 1))  # as OTHER_ROWS
         second = self.run(problem)
         if self._usable(problem, first) and self._usable(problem, second):
             pairs = set(zip(first.labels.tolist(), second.labels.tolist(), strict=True))
@@ -46,7 +58,7 @@ class Probes:
                 yield Fault(
                     "repeat",
                     f"two calls with seed {problem.seed} give two partitions",
-                    before=f"runs = []\nfor X in [X, {OTHER_ROWS}] * 20:",
+                    before=f"runs = []\nfor X in [X, {OTHER_ROWS}] * {REPEATS}:",
                     inside="runs.append(np.equal.outer(labels, labels))",
                     after="assert all((run == runs[0]).all() for run in runs[::2])",
                 )
@@ -65,7 +77,7 @@ class Probes:
         if many > CLEARLY * common and not np.isclose(length, common_length):
             yield Fault(
                 "restarts",
-                f"{MANY} restarts return cost {many:.9g}, though {WINS} or more of {SINGLES} single runs reach {common:.9g}",
+                f"{MANY} restarts give cost {many:.9g}, but at least {WINS} of {SINGLES} single runs reach {common:.9g}",
                 before=f"costs = []\nfor restarts, seed in [(restarts, seed)] + [(1, s) for s in range({SINGLES})]:",
                 inside=f"costs.append({cost_code(problem)})",
                 after=f"assert costs[0] <= {CLEARLY} * min(costs[1:])",

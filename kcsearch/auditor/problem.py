@@ -57,6 +57,12 @@ class Problem:
         return frozenset(self.dtype if field == "dtype" else VARIATIONS[field] for field in changed)
 
     @property
+    def traits(self) -> frozenset[str]:
+        """What may set off a hang or a crash."""
+        owners = range(self.k) if self.init is None else set(squared_distances(self.X, self.init).argmin(axis=1))
+        return self.variations | ({"emptying"} if len(owners) < self.k else set())
+
+    @property
     def size(self) -> int:
         """About the work of one iteration."""
         return len(self.X) * self.copies * (self.X.shape[1] + sum(self.padding)) * self.k

@@ -7,13 +7,13 @@ from statistics import NormalDist
 import numpy as np
 from numpy.random import Generator
 
-from kcsearch.arrays import Floats
+from kcsearch.arrays import Labels
 from kcsearch.auditor.checks import Fault, cost_code
 from kcsearch.auditor.probes import CLEARLY, MANY, Probes
 from kcsearch.auditor.problem import Problem
 from kcsearch.auditor.reference import every_start
 
-POOL, TRIES = 3000, 20  # tiny sets to choose from, and the seeds that a printed test tries
+POOL, TRIES = 5000, 20  # tiny sets to choose from, and the seeds that a printed test tries
 
 
 @dataclass(frozen=True)
@@ -57,19 +57,21 @@ class Pool:
 def choice_faults(probes: Probes, pool: Pool) -> Iterator[tuple[Problem, Fault]]:
     """A wrong choice among restarts that cannot be seen from outside, except in the rates."""
 
-    def missed(indices: Floats) -> list[int]:
+    def missed(indices: Labels) -> list[int]:
         return [i for i in indices if probes.cost(pool.problem(i)) > CLEARLY * pool.best[i]]
 
-    easy, misleading, hard = pool.easy[:100], pool.misleading[:40], pool.hard[:30]
-    if len(misses := missed(easy)) > 0.7 * len(easy):
+    # Sound seedings of eleven styles missed at most 44% of the easy sets, which is five standard errors under the 58%
+    # that alarms. A first few sets spare most targets the rest.
+    easy, misleading, hard = pool.easy[:300], pool.misleading[:60], pool.hard[:40]
+    if len(missed(easy[:40])) > 0.45 * 40 and len(misses := missed(easy)) > 0.58 * len(easy):
         message = f"it misses the optimum of {len(misses)} of {len(easy)} sets, each of which one random start"
         message += " solves more often than not: is the worst restart kept?"
-    elif len(misses := missed(misleading)) > 0.75 * len(misleading) and len(missed(hard)) < 0.2 * len(hard):
+    elif len(missed(hard)) < 0.3 * len(hard) and len(misses := missed(misleading)) > 0.7 * len(misleading):
         message = f"it solves hard sets, but misses {len(misses)} of {len(misleading)} easier ones on which another"
         message += " partition has shorter distances: are restarts ranked by distance, not squared?"
     else:
         return
-    for index in misses[:10]:
+    for index in misses[:20]:
         problem, bound = pool.problem(index), CLEARLY * pool.best[index]
         if sum(probes.cost(replace(problem, seed=seed)) <= bound for seed in range(TRIES)) < TRIES // 4:
             before, inside = f"hits = 0\nfor seed in range({TRIES}):", f"hits += {cost_code(problem)} <= {bound:.6g}"

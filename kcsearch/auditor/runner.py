@@ -19,7 +19,7 @@ from kcsearch.auditor.worker import Outcome
 from kcsearch.errors import InputError
 
 IMPORT_SECONDS = 120
-FIRST_CALL = 3  # times the timeout, because a first call may compile
+FIRST_CALL = 2  # times the timeout, because a first call may compile
 HASTY_SECONDS = 0.5  # once a hang is on record, the least wait for further ones
 MAX_DEATHS = 30  # each hang or death of the process costs a new start
 
@@ -33,7 +33,7 @@ class Runner:
         self.name = target if isinstance(target, str) else getattr(target, "__name__", repr(target))
         self.timeout = timeout
         self.calls = self.deaths = 0
-        self.pace = 0.0  # of the latest call: seconds for each unit of its size
+        self._largest = {True: (1, 0.0), False: (1, 0.0)}  # size and seconds, without a given start and with one
         self._slowest = 0.0
         self._hung = False
         self._pickled = cloudpickle.dumps(target)
@@ -59,8 +59,15 @@ class Runner:
         except ChildProcessError as error:
             return Outcome(failure="crash", message=str(error))
         seconds = time.monotonic() - began
-        self.pace, self._slowest = seconds / problem.size, max(self._slowest, seconds)
+        self._slowest = max(self._slowest, seconds)
+        self._largest[problem.centers is None] = max(self._largest[problem.centers is None], (problem.size, seconds))
+        self.deaths += outcome.died
         return outcome
+
+    def can_afford(self, problem: Problem) -> bool:
+        """A slow target is not a hung one: it gets only problems that it should finish well within the timeout."""
+        size, seconds = self._largest[problem.centers is None]
+        return problem.size <= size or seconds * problem.size / size < self.timeout / 5
 
     def close(self) -> int | None:
         """Ends the worker and whatever it started. Returns its exit code."""

@@ -1,7 +1,7 @@
 """The course of one audit: put problems to the target, shrink what fails, and sort the findings."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +13,7 @@ from numpy.random import Generator
 from kcsearch.auditor import families
 from kcsearch.auditor.checks import Fault
 from kcsearch.auditor.findings import Audit, Baseline, Finding, covers
-from kcsearch.auditor.probes import Probe, Probes
+from kcsearch.auditor.probes import REPEATS, Probe, Probes
 from kcsearch.auditor.problem import Problem
 from kcsearch.auditor.rates import Pool, Rate, choice_faults
 from kcsearch.auditor.runner import MAX_DEATHS, Runner, Stop
@@ -76,20 +76,23 @@ class Session:
         self.probes = Probes(run)
         self.report = Audit(run.name)
         self.deadline = np.inf
+        self._deadly: set[frozenset[str]] = set()  # the traits of problems on which the process hung or died
         self._origins: dict[Problem, tuple[Probe, Problem]] = {}  # of each shrunk problem
-        if self.probes.single:
+        if self.probes.habits.single:
             self.note("it computes in float32, so it was not shifted further than float32 allows")
         for name in sorted({"seed", "init", "weights", "restarts"} - run.target.keywords.keys()):
             self.note(f"it takes no argument for {name}")
 
     def sweep(self, rng: Generator) -> None:
         """A little of everything comes first, so that most faults show early."""
-        small = [[family(rng) for _ in range(count)] for family, count in families.small_families(self.probes.single)]
+        small = [
+            [family(rng) for _ in range(count)] for family, count in families.small_families(self.probes.habits.single)
+        ]
         for problems in small:
             self.examine(self.probes.once, problems[: 1 + len(problems) // 10])
         if "seed" in self.run.target.keywords:
-            self.examine(self.probes.twice, [replace(families.crowded(rng), seed=i % 3) for i in range(9)])
-        self.examine(self.probes.once, self._affordable(families.large_problems(rng)))
+            self.examine(self.probes.twice, families.crowded_problems(rng))
+        self.examine(self.probes.once, filter(self._affordable, families.large_problems(rng)))
         for problems in small:
             self.examine(self.probes.once, problems[1 + len(problems) // 10 :])
         pool = Pool(rng)
@@ -113,12 +116,14 @@ class Session:
         for problem in problems:
             if time.monotonic() > self.deadline:
                 raise Stop
-            if self.run.deaths >= deaths + FAMILY_DEATHS:
+            if self.run.deaths >= deaths + FAMILY_DEATHS or any(t and t <= problem.traits for t in self._deadly):
                 self.note("some problems were skipped, because the process hung or died on others like them")
-                return
-            if problem.is_fair() and self.run.target.takes(problem):
+            elif problem.is_fair() and self.run.target.takes(problem):
+                before = self.run.deaths
                 for fault in list(probe(problem)):
-                    self._pursue(probe, problem, fault)
+                    small = self._pursue(probe, problem, fault)
+                    if self.run.deaths > before and fault.check in ("hang", "crash"):
+                        self._deadly.add(small.traits)
 
     def confirm(self) -> None:
         """Tries the broken checks in a new process, as a pasted test will, since a target may keep state."""
@@ -129,7 +134,7 @@ class Session:
             probe, origin = self._origins[finding.problem]
             options = finding.problem, replace(finding.problem, refit=True), origin, replace(origin, refit=True)
             for problem in filter(self.run.target.takes, options):
-                tries = range(20 if finding.fault.check == "repeat" else 1)  # as many as the printed test makes
+                tries = range(REPEATS // 5 if finding.fault.check == "repeat" else 1)
                 if fault := next(filter(None, (_find(probe, problem, finding.fault.check) for _ in tries)), None):
                     self.report.broken[place] = replace(finding, problem=problem, fault=fault)
                     break
@@ -141,34 +146,30 @@ class Session:
         if text not in self.report.notes:
             self.report.notes.append(text)
 
-    def _affordable(self, problems: list[Problem]) -> Iterator[Problem]:
-        """A slow target is not a hung one: it gets only problems that it should finish in a fraction of the timeout."""
-        paces: dict[bool, float] = {}  # seconds for each unit of size, with a given start and without
-        for problem in filter(self.run.target.takes, problems):
-            unstarted = problem.centers is None
-            if paces.get(unstarted, 0) * problem.size > self.run.timeout / 8:
-                self.note("the largest problems were skipped as too slow for the call timeout")
-                continue
-            yield problem
-            paces[unstarted] = self.run.pace
+    def _affordable(self, problem: Problem) -> bool:
+        if not (affordable := self.run.can_afford(problem)):
+            self.note("the largest problems were skipped as too slow for the call timeout")
+        return affordable
 
     def _known(self, check: str, patient: bool = False) -> bool:
         findings = self.report.broken + self.report.tolerated + ([] if patient else self.report.documented)
         return any(covers(finding.check, check) for finding in findings)
 
-    def _pursue(self, probe: Probe, problem: Problem, fault: Fault) -> None:
+    def _pursue(self, probe: Probe, problem: Problem, fault: Fault) -> Problem:
+        """Shrinks and records the fault, if it is new. Returns the smallest problem that showed it."""
         if fault.check == "unsupported":
             self.note(f"it declined some problems: {fault.message}")
-            return
+            return problem
         patient = replace(problem, patient=True)
-        if fault.check in self.run.target.documented and self.run.target.takes(patient):
-            # A documented limit explains only what goes away when the limit is lifted.
-            if lasting := _find(probe, patient, fault.check):
-                problem, fault = patient, lasting
-        if not self._known(Finding(fault, problem, self.run.target).check, problem.patient):
-            small, fault = self._shrunk(probe, problem, fault)
-            self._origins[small] = probe, problem
-            self._record(small, fault)
+        limited = fault.check in self.run.target.documented and self.run.target.takes(patient)
+        if limited and (lasting := _find(probe, patient, fault.check)):
+            problem, fault = patient, lasting  # a documented limit explains only what goes away when it is lifted
+        if self._known(Finding(fault, problem, self.run.target).check, problem.patient):
+            return problem
+        small, fault = self._shrunk(probe, problem, fault)
+        self._origins[small] = probe, problem
+        self._record(small, fault)
+        return small
 
     def _shrunk(self, probe: Probe, problem: Problem, fault: Fault) -> tuple[Problem, Fault]:
         work = 0

@@ -12,7 +12,7 @@ from kcsearch.errors import InputError
 
 PROGRAM = "exec:"
 PREDICTED_ROWS = "X[::-2]"  # neither all the rows nor in their order, so that `predict` cannot repeat `labels_`
-OTHER_ROWS = "3 * X[::-1] + 1"  # other points of the same shape, to disturb any state that the target keeps
+OTHER_ROWS = "X[::-1] / 2 + 1"  # other points of the same shape, to disturb any state that the target keeps
 KEYWORDS = {  # the names under which implementations take each argument
     "k": ("n_clusters", "k", "num_clusters", "n_components"),
     "seed": ("random_state", "seed"),

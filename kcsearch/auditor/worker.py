@@ -26,6 +26,7 @@ class Outcome(NamedTuple):
     changed: tuple[str, ...] = ()  # the inputs that it wrote to
     failure: str | None = None  # "crash", "hang" or "unsupported"
     message: str = ""
+    died: bool = False  # a program that the worker runs did, and must start again
 
 
 def serve(descriptor: int) -> None:
@@ -58,7 +59,7 @@ def _call(code: str, arrays: Arrays, names: dict[str, Any]) -> Outcome:
         )
     except (Exception, SystemExit) as error:
         failure = "unsupported" if isinstance(error, NotImplementedError) else "crash"
-        return Outcome(failure=failure, message=_one_line(error))
+        return Outcome(failure=failure, message=_one_line(error), died=isinstance(error, ChildProcessError))
 
 
 def _one_line(error: BaseException) -> str:

@@ -145,10 +145,10 @@ SLIPS = {
     "class_unweighted_cost": {COST: "((X - C[labels]) ** 2).sum()"},
     "class_whole_weights": {"np.asarray(weights, dtype=float)": "np.ceil(weights)"},
     "class_predicts_by_manhattan": {
-        "return squares(np.asarray(X, dtype=float), self.cluster_centers_)": "return abs(X[:, None] - self.cluster_centers_).sum(axis=2)"
+        "squares(np.asarray(X, dtype=float), self.cluster_centers_)": "abs(X[:, None] - self.cluster_centers_).sum(2)"
     },
-    "class_keeps_best_of_earlier_fit": {
-        "        self.cluster_centers_, self.labels_, self.inertia_ = fit(": "        if not hasattr(self, 'labels_'): self.cluster_centers_, self.labels_, self.inertia_ = fit("
+    "class_fits_only_once": {
+        "        init = None if": "        if 'labels_' in vars(self): return self\n        init = None if"
     },
 }
 
