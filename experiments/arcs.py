@@ -1,7 +1,7 @@
 """Figure 2: the paper's 41 points on a circle and at its centre, on proven optima."""
 
 import numpy as np
-from paper import experiment, print_table, save_cases
+from paper import draw_case, experiment, print_table, save_cases
 
 import kcsearch
 
@@ -20,7 +20,7 @@ def main(quick, out):
     }
     print_table([{"verdict": case.verdict, "moved": case.moved, **costs, "strength": case.strength, "γ": case.gamma}])
     print(case.note or "")
-    kcsearch.plot_case(case, out / "arcs.png")
+    draw_case(case, out / "arcs.png")
     save_cases([case], out / "arcs.jsonl")
 
 

@@ -1,10 +1,12 @@
-"""What the papers' experiments share: two options, Markdown tables and small figures."""
+"""What the papers' experiments share: options, a search, Markdown tables and small figures."""
 
 import json
 from pathlib import Path
 
 import click
 from matplotlib.figure import Figure
+
+import kcsearch
 
 
 def experiment(function):
@@ -18,6 +20,18 @@ def experiment(function):
     function = click.option("--out", default="results", type=folder, callback=made, help="For files.")(function)
     function = click.option("--quick", is_flag=True, help="A size that takes seconds.")(function)
     return click.command(help=function.__globals__["__doc__"], context_settings={"show_default": True})(function)
+
+
+def violations(out, name, trials, **spec):
+    """Run or resume a search of planted sites that move freely. Returns how much it tried, and its violations."""
+    where = {"db": out / "papers.db", "name": name}
+    summary = kcsearch.search(**where, trials=trials, workers=0, geometry="sites", transform="free", **spec)
+    tried = {"trials": summary.trials, "candidates": f"{summary.candidates:,}", "violations": summary.violations}
+    return tried, list(kcsearch.cases(where["db"], search=name, verdict="violation"))
+
+
+def draw_case(case, path):
+    kcsearch.plot_case(case).savefig(path, dpi=80)
 
 
 def print_table(rows, turned=False):

@@ -1,6 +1,7 @@
 """Figure 3 and Tables 2 and 3: four line segments in 3-D, two of which close like scissors, on proven optima."""
 
 import numpy as np
+from matplotlib.figure import Figure
 from paper import experiment, print_table, save_cases
 
 import kcsearch
@@ -40,6 +41,16 @@ def gravitational(points, other, like):
     return {"α": alpha, "push along x": round(push, 3), "wrong α": wrong(after + np.array([push, 0, 0]), other)}
 
 
+def draw(case, path):
+    """In 3-D, since any flat view hides one of the two planes."""
+    figure = Figure(figsize=(8, 3.8), dpi=100, layout="constrained")
+    for plot, side in zip(figure.subplots(1, 2, subplot_kw={"projection": "3d"}), ("before", "after"), strict=True):
+        points, labels = (getattr(case, side) * case.scale).astype(float), getattr(case, f"labels_{side}")
+        plot.scatter(*points.T, c=np.where(labels, "C1", "C0"), s=4, depthshade=False)
+        plot.set(title=f"the optimum {side}", xlim=(-35, 47), ylim=(-35, 35), zlim=(-35, 35))
+    figure.savefig(path)
+
+
 @experiment
 def main(quick, out):
     reach, other_reach = np.random.default_rng(0).uniform(0, LENGTH, (2, 200 if quick else 2000))
@@ -50,7 +61,7 @@ def main(quick, out):
     print_table([{"angle": at} | gravitational(before, other, X) for at, X in closed.items()], turned=True)
     case = kcsearch.check(np.r_[before, other], np.r_[arms(reach, np.radians(2)), other], 2)
     print(f"With each segment 1° from the axis: {case.verdict}, {case.moved} of {case.n} points move.")
-    kcsearch.plot_case(case, out / "segments.png")
+    draw(case, out / "segments.png")
     save_cases([case], out / "segments.jsonl")
 
 

@@ -14,14 +14,14 @@ from kcsearch.store.queries import cases
 
 _VARIED = {"n": "4:24", "d": "1:3", "k": "2:3"}
 SEARCHES: dict[str, dict[str, Any]] = {
-    "line": {"n": "8:12", "d": 1, "k": 3},
+    "line": {"n": "8:12", "d": 1, "k": 3, "geometry": ["sites"], "transform": ["free"]},
     "monotone": _VARIED | {"d": 1, "transform": ["monotone"]},
     "space": {"n": "4:24", "d": 3, "k": 2},
     "plane": {"n": "4:24", "d": 2, "k": 2},
     "gravitational": _VARIED | {"transform": ["gravitational"]},
     "generalized": _VARIED | {"transform": ["generalized-gravitational"]},
     "at-the-gap": _VARIED | {"geometry": ["separated"], "fixed": {"gap": 1.0}},
-    "widest-gap": _VARIED | {"objective": "gap"},
+    "widest-gap": _VARIED | {"objective": "gap", "geometry": ["sites"], "transform": ["free"]},
 }
 
 

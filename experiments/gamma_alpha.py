@@ -1,0 +1,52 @@
+"""Does k-means fail only when it does not matter? The highest γ of a proven violation, against α."""
+
+import numpy as np
+from paper import axes, experiment, print_table, save_cases, violations
+
+import kcsearch
+
+ALPHAS = 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4
+
+
+def highest(cases, alpha):
+    """An (α,γ)-clustering is also one for every smaller α."""
+    return max((case.gamma for case in cases if case.alpha >= alpha), default=np.nan)
+
+
+def hunt(k, quick, out):
+    """γ pulls a search towards tiny clusters, so a second one keeps them of like size."""
+    n, trials = ("6:10", 8) if quick else ("4:100", 500)
+    spec = {"n": n, "d": "2:3", "k": k, "objective": "gamma"}
+    any_sizes = violations(out, f"gamma-{n}-{k}", trials, **spec)[1]
+    return any_sizes + violations(out, f"gamma-like-{n}-{k}", trials // 2, **spec, fixed={"lightness": 0})[1]
+
+
+def triangle_and_two_heaps(unit):
+    """Folding the triangle makes it worth a second centre, which the heaps give up. γ grows with `unit`."""
+    triangle, heap = unit * np.array([[0, 0], [-200, -100], [-200, 100]]), np.array([[0, 0], [0, 1], [1, 0]])
+    folded = unit * np.array([[0, 0], [-200, -100], [-200, -99]])
+    heaps = np.r_[heap, heap + np.array([0, 141 * unit])] + np.array([30_000 * unit**2, 0])
+    case = kcsearch.check(np.r_[triangle, heaps], np.r_[folded, heaps + np.array([200 * unit, 0])], 3)
+    return {"unit": unit, "verdict": case.verdict, "moved": case.moved, "α": case.alpha, "γ": case.gamma}
+
+
+@experiment
+def main(quick, out):
+    plot, rows, kept = axes(xlabel="α", ylabel="γ of Γ before the transform", xscale="log", yscale="log"), [], []
+    for k in (2, 3):
+        cases = sorted(hunt(k, quick, out), key=lambda case: case.alpha)
+        alphas = [case.alpha for case in cases]
+        (line,) = plot.step(alphas, [highest(cases, alpha) for alpha in alphas], label=f"k = {k}")
+        plot.plot(alphas, [case.gamma for case in cases], ".", color=line.get_color(), alpha=0.4)
+        rows.append({"k": k, "violations": len(cases)} | {f"α ≥ {alpha}": highest(cases, alpha) for alpha in ALPHAS})
+        kept += [case for case in cases if case.gamma == highest(cases, case.alpha)]
+    print_table(rows)
+    print_table([triangle_and_two_heaps(unit) for unit in (1, 100, 10_000)])
+    plot.axhline(3, color="grey", linestyle=":", label="γ = 3")
+    plot.legend(title="proven violations")
+    plot.figure.savefig(out / "gamma_alpha.png")
+    save_cases(kept, out / "gamma_alpha.jsonl")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,41 @@
+"""Theorem 4: the engine's hunt on a line, its smallest counterexample, and the step of the proof that this breaks."""
+
+from itertools import combinations
+
+import numpy as np
+from paper import draw_case, experiment, print_table, save_cases, violations
+
+import kcsearch
+
+SHAPES = {("8", "3"): 150, ("9:12", "3"): 50, ("4:7", "2:5"): 300, ("8:30", "2"): 600, ("31:63", "2"): 300}
+
+
+def broken_steps(case):
+    """The proof has the means of the pieces, into which the rival cuts a cluster of Γ, come closer."""
+    for cluster in range(case.k):
+        inside = case.labels_before == cluster
+        pieces = [inside & (case.labels_after == label) for label in np.unique(case.labels_after[inside])]
+        for first, second in combinations(pieces, 2):
+            row = {"piece": case.before[first, 0].tolist(), "other piece": case.before[second, 0].tolist()}
+            sides = {"means apart before": case.before, "after": case.after}
+            yield row | {name: abs(X[first].mean() - X[second].mean()) for name, X in sides.items()}
+
+
+@experiment
+def main(quick, out):
+    rows, found = [], []
+    for (n, k), trials in ({("9:12", "3"): 50} if quick else SHAPES).items():
+        tried, cases = violations(out, f"line-{n}-{k}", trials, n=n, d=1, k=k, objective="strength")
+        rows.append({"n": n, "k": k} | tried | {"fewest points": min((case.n for case in cases), default="")})
+        found += cases
+    print_table(rows)
+    case = kcsearch.shrink(min(found, key=lambda case: (case.n, -case.strength)).id, out / "papers.db")
+    sides = ("before", "labels_before", "after", "labels_after")
+    print_table([{name: getattr(case, name).ravel()[i] for name in sides} for i in case.before[:, 0].argsort()], True)
+    print_table(list(broken_steps(case)))
+    draw_case(case, out / "line.png")
+    save_cases([case], out / "line.jsonl")
+
+
+if __name__ == "__main__":
+    main()
