@@ -48,7 +48,8 @@ def _remote_runner(expected: str | None, environment: dict[str, str]) -> Any:
         return pickle.dumps(function(*args), pickle.HIGHEST_PROTOCOL)
 
     # Ray's own retries are off, since they never end when a task runs out of memory.
-    return ray.remote(num_cpus=1, max_retries=0, enable_task_events=False)(kcsearch_task)
+    options: dict[str, Any] = {"num_cpus": 1, "max_retries": 0, "enable_task_events": False}
+    return ray.remote(**options)(kcsearch_task)
 
 
 class Task(NamedTuple):

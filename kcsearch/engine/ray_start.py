@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
 from typing import Any
-from unittest.mock import patch
+from unittest.mock import Mock, patch
 from urllib.parse import urlsplit
 
 import psutil
@@ -71,19 +71,17 @@ def loopback_only() -> Iterator[dict[str, str]]:
 @contextmanager
 def embedded(cpus: int | None) -> Iterator[None]:
     """A Ray of our own, with `cpus` workers or one for each core. Its processes die with this one."""
+    size = {"num_cpus": cpus, "object_store_memory": OBJECT_STORE_BYTES}
     with loopback_only() as start_up, ExitStack() as stack:
         stack.callback(ray.shutdown, wait_for_processes=True)
-        with patch.dict(os.environ, start_up):
-            _init(
-                address="local",
-                _node_ip_address="127.0.0.1",
-                num_cpus=cpus,
-                object_store_memory=OBJECT_STORE_BYTES,
-                **LOOPBACK_NODE,
-            )
-        # Left to themselves, the node's agents would spend a minute reporting its death to nobody.
-        with _if_killed('kill -9 "$@"', *_agent_pids()):
-            yield
+        with _signals_held(), patch.dict(os.environ, start_up):  # Ray cannot shut down a node that is half started
+            try:
+                _init(address="local", _node_ip_address="127.0.0.1", **size, **LOOPBACK_NODE)
+            except Exception as error:  # Ray raises a bare Exception when its node does not come up
+                raise RunError(f"Ray did not start (--workers 0 runs without it): {_cause(error)}") from error
+            # Left to themselves, the node's agents would spend a minute reporting its death to nobody.
+            stack.enter_context(_if_killed('kill -9 "$@"', *_agent_pids()))
+        yield
 
 
 @contextmanager
@@ -106,19 +104,33 @@ def _join(address: str) -> None:
     except AuthenticationError as error:
         raise RunError(f"the Ray cluster at {address} refused us: set RAY_AUTH_TOKEN to its token") from error
     except (ConnectionError, RuntimeError) as error:
-        cause = " ".join(str(error.__cause__ or error).rpartition("RpcError:")[2].split())  # without Ray's traceback
-        raise RunError(f"cannot join a Ray cluster at {address}: {cause}") from error
+        raise RunError(f"cannot join a Ray cluster at {address}: {_cause(error)}") from error
+
+
+def _cause(error: Exception) -> str:
+    """On one line, and without the traceback that Ray puts before an RPC's error."""
+    return " ".join(str(error.__cause__ or error).rpartition("RpcError:")[2].split())
 
 
 def _init(**options: Any) -> None:
-    handler = signal.getsignal(signal.SIGTERM)
-    try:
-        # Ray would record our command line, which may hold the database's password.
-        with patch("ray._private.utils.get_entrypoint_name", lambda: "kcsearch"):
-            ray.init(logging_level=logging.ERROR, log_to_driver=False, **options)
-    finally:
-        with suppress(ValueError):  # outside the main thread, where Ray cannot replace the handler either
-            signal.signal(signal.SIGTERM, handler or signal.SIG_DFL)
+    # Ray would replace the handler of SIGTERM, and record our command line, which may hold the database's password.
+    with patch.multiple(
+        "ray._private.utils", set_sigterm_handler=lambda _: None, get_entrypoint_name=lambda: "kcsearch"
+    ):
+        ray.init(logging_level=logging.ERROR, log_to_driver=False, **options)
+
+
+@contextmanager
+def _signals_held() -> Iterator[None]:
+    """Ctrl-C and SIGTERM take effect at the end. A signal mask would not do, since Ray's processes inherit it."""
+    held: list[int] = []
+    with ExitStack() as stack:
+        stack.callback(lambda: signal.raise_signal(held[0]) if held else None)
+        with suppress(ValueError):  # outside the main thread, which alone gets signals
+            for number in (signal.SIGINT, signal.SIGTERM):
+                handler = signal.signal(number, lambda received, _: held.append(received))
+                stack.callback(signal.signal, number, handler or signal.SIG_DFL)
+        yield
 
 
 def _agent_pids() -> list[str]:
@@ -148,9 +160,8 @@ def _lean() -> Iterator[None]:
     Each is a Python process that is slow to start, and `ray.init` has no switch for it. If a later Ray renames these
     functions, the patches do nothing and only the start is slower.
     """
-    unused = dict.fromkeys(("start_api_server", "start_monitor", "start_log_monitor"), lambda *_, **__: None)
     with (
-        patch.multiple(Node, create=True, **unused),
+        patch.multiple(Node, create=True, start_api_server=Mock(), start_monitor=Mock(), start_log_monitor=Mock()),
         patch("ray._private.utils.get_dashboard_dependency_error", ImportError, create=True),
     ):
         yield

@@ -7,10 +7,11 @@ import numpy as np
 from kcsearch.arrays import Floats, Labels
 from kcsearch.case import Case
 
-HEAP_WIDTH = 1 / 25  # of the picture: markers closer than this would hide each other
+CELL = 0.01  # of the picture: points this close look like one
+REACH = 0.045, 0.06  # of the picture: what a marker hides, and how much more if it stands for all the points
 MAX_MARKS = 40  # with more separate spots than this, the points are spread out and are drawn one by one
-HEAP_SHARE = 0.1  # of all the points: a spot that holds this many is a heap even among spread-out points
-TIGHT = 1 / 200  # of the picture: the radius within which such a heap keeps most of its points
+FEW = 12  # up to this many points, any that would hide each other are a heap
+HEAP_SHARE = 0.05  # of all the points: a tight spot that holds this many is a heap even among spread-out points
 
 
 class View(NamedTuple):
@@ -46,24 +47,27 @@ def _aligned(after: Floats, before: Floats) -> Floats:
 
 def heaps(X: Floats, kinds: Labels) -> Labels:
     """A number for each point, shared by points of one kind that are too close to be drawn apart."""
-    grid = np.column_stack([np.round(X * 2 / HEAP_WIDTH), kinds])
-    cells, cell_of = np.unique(grid, axis=0, return_inverse=True)
+    cells, cell_of = np.unique(np.column_stack([np.round(X / CELL), kinds]), axis=0, return_inverse=True)
     sizes = np.bincount(cell_of)
     spot_of = np.full(len(cells), -1)
-    for cell in np.argsort(-sizes, kind="stable")[: 9 * MAX_MARKS]:  # the fullest cells absorb their neighbours
-        if spot_of[cell] < 0:
-            near = (np.abs(cells - cells[cell]).max(axis=1) <= 1) & (cells[:, -1] == cells[cell, -1])
-            spot_of[near & (spot_of < 0)] = cell
-    spots = spot_of[cell_of]
-    tight = [spot for spot in np.unique(spots[spots >= 0]) if _is_tight(X[spots == spot])]
-    if len(np.unique(spots)) > MAX_MARKS or spots.min() < 0 or np.isin(spots, tight).sum() < len(X) / 2 > MAX_MARKS:
-        kept = [spot for spot in tight if np.count_nonzero(spots == spot) >= HEAP_SHARE * len(X)]
-        spots = np.where(np.isin(spots, kept), spots, len(cells) + np.arange(len(X)))
+    tight = np.zeros(len(cells), dtype=bool)
+    for spot in range(MAX_MARKS):  # the fullest cells absorb their neighbours
+        if not (free := spot_of < 0).any():
+            break
+        centre = np.argmax(sizes * free)
+        reach = (REACH[0] + REACH[1] * np.sqrt(sizes[centre] / len(X))) / CELL
+        near = free & (cells[:, -1] == cells[centre, -1]) & (np.linalg.norm(cells - cells[centre], axis=1) <= reach)
+        spot_of[near], tight[near] = spot, _is_tight(sizes[near])
+    spots, heaped = spot_of[cell_of], tight[cell_of]
+    if spots.min() < 0 or (len(X) > FEW and heaped.mean() < 0.5):
+        heaped &= np.bincount(spots + 1)[spots + 1] >= HEAP_SHARE * len(X)
+        spots = np.where(heaped, spots, MAX_MARKS + np.arange(len(X)))
     return np.unique(spots, return_inverse=True)[1]
 
 
-def _is_tight(X: Floats) -> bool:
-    return bool(np.median(np.linalg.norm(X - np.median(X, axis=0), axis=1)) < TIGHT)
+def _is_tight(sizes: Labels) -> bool:
+    """Whether most of a spot's points lie in a few full cells."""
+    return bool(sizes[sizes >= max(2, sizes.sum() / 5)].sum() >= sizes.sum() / 2)
 
 
 def means(X: Floats, groups: Labels) -> Floats:

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,16 +16,17 @@ from kcsearch.arrays import Floats, Integers, Labels
 from kcsearch.case import Case
 from kcsearch.errors import InputError
 from kcsearch.partitions import cost, matched
-from kcsearch.reporting.layout import MAX_MARKS, heaps, means, view
+from kcsearch.reporting.layout import FEW, MAX_MARKS, heaps, means, view
 
 INK, MUTED, PAPER = "#1c2430", "#667085", "#f8f9fb"
 COLOURS = to_rgba_array(  # neighbours differ for colour-blind readers too
     ["#2f6fdb", "#e8801a", "#12a07c", "#cf4f9b", "#7a5cd6", "#b79b00", "#2aa7d1", "#d6453d", "#6d8f2b", "#8c6a55"]
 )
 MAX_DOTS = 20_000  # a side with more is thinned evenly; the picture would look no different
-MAX_NAMED = 12  # up to this many points, with short coordinates, have them written beside them
 HALO = 44  # typographic points: the width of the outline that rounds a cluster's hull
 LINE_GAP = 0.2  # between the two number lines of a 1-D case, which have length 1
+LINE_ZOOM = 2.5  # a number line is drawn this much longer than the side of a panel
+ARROW: dict[str, Any] = {"arrowstyle": "-|>", "mutation_scale": 11, "linewidth": 0.9, "color": MUTED, "zorder": 2}
 HEADLINES = {
     "violation": "The k-means optimum changes: {moved:,} of {n:,} points {switch} cluster",
     "consistent": "The k-means optimum stays the same",
@@ -47,11 +49,12 @@ def plot_case(case: Case, path: str | os.PathLike[str] | None = None) -> Figure:
         axes, before, after = _number_lines(figure, before, after, case)
     else:
         axes = _panels(figure, np.vstack([before, after]), case)
-    spots = [heaps(X, 2 * own + moved) for X, own in zip((before, after), labels, strict=True)]
+    zoom = LINE_ZOOM if case.d == 1 else 1
+    spots = [heaps(zoom * X, 2 * own + moved) for X, own in zip((before, after), labels, strict=True)]
     for ax, X, own, spot in zip(axes, (before, after), labels, spots, strict=True):
         _shade_clusters(ax, X, own)
         _draw_points(ax, X, own, moved, spot)
-    if case.n <= MAX_NAMED and case.d <= 2 and case.scale in (None, 1):
+    if case.n <= FEW and case.d <= 2 and case.scale in (None, 1):
         _name_points(axes[0], before, case.before, spots[0], 9)
         _name_points(axes[1], after, case.after, spots[1], -16)
     drew_trails = _draw_trails(axes[1], before, after, spots)
@@ -109,7 +112,9 @@ def _shade_clusters(ax: Axes, X: Floats, labels: Labels) -> None:
             corners = points[np.lexsort(points.T)[[0, -1]]]
         tint = 1 - 0.16 * (1 - COLOURS[label % len(COLOURS)])
         ax.fill(*corners.T, color=tint, linewidth=HALO, joinstyle="round", zorder=1)
-        ax.scatter(*corners.T, color=tint, s=HALO**2, linewidths=0, zorder=1)  # a short stroke is not rounded
+        ax.scatter(
+            corners[:, 0], corners[:, 1], color=tint, s=HALO**2, linewidths=0, zorder=1
+        )  # a short stroke is not rounded
 
 
 def _diameters(counts: Labels) -> Floats:
@@ -125,11 +130,12 @@ def _draw_points(ax: Axes, X: Floats, labels: Labels, moved: Labels, spots: Labe
     shown = shown[np.lexsort((moved[first][shown], -counts[shown]))]  # small over large, moved over the rest
     ringed = moved[first[shown]]
     ax.scatter(
-        *centres[shown].T,
+        centres[shown, 0],
+        centres[shown, 1],
         s=sizes[shown] ** 2,
         c=COLOURS[labels[first[shown]] % len(COLOURS)],
         edgecolors=to_rgba_array(["white", INK])[ringed.astype(int)],
-        linewidths=np.minimum(sizes[shown] / np.where(ringed, 5, 12), 2.4),
+        linewidths=np.minimum(sizes[shown] / np.where(ringed, 5, 12), 2.4).tolist(),
         zorder=3,
         rasterized=len(shown) > 500,
     )
@@ -138,6 +144,7 @@ def _draw_points(ax: Axes, X: Floats, labels: Labels, moved: Labels, spots: Labe
 
 
 def _name_points(ax: Axes, X: Floats, exact: Integers, spots: Labels, above: int) -> None:
+    """Coordinates beside the points, if they are short."""
     if np.abs(exact).max() >= 10_000:
         return
     for i in np.flatnonzero(np.bincount(spots)[spots] == 1):
@@ -154,9 +161,8 @@ def _draw_trails(ax: Axes, before: Floats, after: Floats, spots: list[Labels]) -
     radii = _diameters(np.bincount(spots[1]))[pairs[:, 1]] / 2
     far = np.linalg.norm(ends - starts, axis=1) > 0.07  # a shorter arrow would be hidden under its marker
     for start, end, radius in zip(starts[far], ends[far], radii[far], strict=True):
-        style = {"arrowstyle": "-|>", "mutation_scale": 11, "linewidth": 0.9, "color": MUTED, "zorder": 2}
-        ax.add_patch(FancyArrowPatch(start, end, shrinkA=3, shrinkB=radius + 2, **style))
-    ax.scatter(*starts[far].T, s=30, facecolors="white", edgecolors=MUTED, linewidths=0.9, zorder=2)
+        ax.add_patch(FancyArrowPatch(start, end, shrinkA=3, shrinkB=radius + 2, **ARROW))
+    ax.scatter(starts[far, 0], starts[far, 1], s=30, facecolors="white", edgecolors=MUTED, linewidths=0.9, zorder=2)
     return bool(far.any())
 
 

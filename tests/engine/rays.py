@@ -7,8 +7,8 @@ import psutil
 PATIENCE = 120  # seconds; reached only by a test that fails
 
 
-def eventually(condition):
-    end = time.monotonic() + PATIENCE
+def eventually(condition, patience=PATIENCE):
+    end = time.monotonic() + patience
     while not condition():
         assert time.monotonic() < end
         time.sleep(0.1)

@@ -3,10 +3,10 @@
 import ipaddress
 import os
 import signal
-import subprocess
 import sys
 import time
 from pathlib import Path
+from subprocess import PIPE, Popen
 
 import pytest
 
@@ -112,6 +112,7 @@ class TestOnOneEmbeddedRay:
             pass
 
 
+AGENTS_GIVE_UP = 60  # seconds after which Ray's agents would end by themselves
 BUSY_DRIVER = """
 import os, sys, time
 from kcsearch.engine.executors import open_executor
@@ -125,13 +126,19 @@ with open_executor(1) as executor:
 """
 
 
-@pytest.mark.parametrize("sent", [signal.SIGKILL, signal.SIGINT])
-def test_a_driver_that_is_killed_leaves_no_process_and_no_file(sent):
-    with subprocess.Popen(
-        [sys.executable, "-c", BUSY_DRIVER], stdout=subprocess.PIPE, start_new_session=True
-    ) as driver:
+def test_a_driver_that_is_killed_leaves_no_process_and_no_file():
+    with Popen([sys.executable, "-c", BUSY_DRIVER], stdout=PIPE, start_new_session=True) as driver:
         folder = Path(driver.stdout.readline().decode().strip())
         processes = descendants(driver.pid)
         assert "raylet" in {process.name() for process in processes}
-        driver.send_signal(sent)
-    eventually(lambda: not running(processes) and not folder.exists())
+        driver.kill()
+    eventually(lambda: not running(processes) and not folder.exists(), AGENTS_GIVE_UP / 2)
+
+
+def test_ctrl_c_while_ray_starts_leaves_no_process():
+    with Popen([sys.executable, "-c", BUSY_DRIVER], stdout=PIPE, start_new_session=True) as driver:
+        eventually(lambda: len(descendants(driver.pid)) >= 5)  # the cleaner, the GCS, the raylet and its two agents
+        processes = descendants(driver.pid)
+        os.killpg(driver.pid, signal.SIGINT)
+    assert driver.returncode == -signal.SIGINT
+    eventually(lambda: not running(processes), AGENTS_GIVE_UP / 2)
