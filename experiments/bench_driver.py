@@ -3,24 +3,24 @@
 Run it on a quiet machine. DB is an empty PostgreSQL database for the replay; the default is SQLite.
 """
 
-import argparse
 import subprocess
 import sys
 import time
 from functools import partial
 
 import psutil
-from replay import NAME, SPEC, journal_of, record, recording, replay, scratch
+from replay import NAME, SPEC, command_line, journal_of, record, recording, replay
 
 import kcsearch
 from kcsearch.engine.driver import Driver, Quiet, Tally
 from kcsearch.engine.executors import open_executor
+from kcsearch.engine.schedule import trial_numbers
 
 
 def scaling(folder, lead_in, seconds):
-    """Both run the same trials, after a lead-in, since a search's first batches must wait for each other."""
-    search = partial(kcsearch.search, db=folder / "scaling.db")
-    ray_start, alone_start = (search(name=name, workers=0, trials=lead_in) for name in ("ray", "alone"))
+    """Both run the same trials, after `lead_in` batches, since a search's first ones must wait for each other."""
+    search, first = partial(kcsearch.search, db=folder / "scaling.db"), trial_numbers(lead_in).start
+    ray_start, alone_start = (search(name=name, workers=0, trials=first) for name in ("ray", "alone"))
     ray = search(name="ray", workers=2, timeout=seconds)
     alone = search(name="alone", workers=0, trials=ray.trials)
     rates = [(b.trials - a.trials) / (b.seconds - a.seconds) for a, b in ((alone_start, alone), (ray_start, ray))]
@@ -58,14 +58,10 @@ def resume(db):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("db", nargs="?", metavar="DB")
-    parser.add_argument("--quick", action="store_true")
-    arguments = parser.parse_args()
-    folder = scratch("bench_driver")
+    arguments, folder = command_line(__doc__, "bench_driver")
     db = arguments.db or str(folder / "replay.db")
     if not arguments.db:
-        scaling(folder, *((60, 2) if arguments.quick else (300, 40)))
+        scaling(folder, *((2, 2) if arguments.quick else (6, 40)))
     sizes, span = ((10**3, 10**4), 4000) if arguments.quick else ((10**3, 10**6), 100_000)
     driver_cost(db, record(folder, arguments.quick), sizes, span)
     resume(db)

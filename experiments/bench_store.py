@@ -3,7 +3,6 @@
 Run it on a quiet machine with 5 GB of free disk. DB is an empty PostgreSQL database; the default is SQLite.
 """
 
-import argparse
 import shlex
 import statistics
 import subprocess
@@ -13,7 +12,7 @@ from contextlib import suppress
 from itertools import count, takewhile
 
 import psutil
-from replay import NAME, SPEC, journal_of, record, replay, scratch
+from replay import NAME, SPEC, command_line, journal_of, record, replay
 
 import kcsearch
 from kcsearch.engine.schedule import trial_numbers
@@ -28,7 +27,7 @@ QUICK_COMMANDS = [
     "list --transform monotone --sort gamma",
     "show {id}",
 ]
-LONG_COMMANDS = ["records", "status", "export"]
+LONG_COMMANDS = ["records", "status", "export", "report -o /dev/null"]
 
 
 def fill(db, path, cases):
@@ -55,11 +54,7 @@ def measure(command, db):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("db", nargs="?", metavar="DB")
-    parser.add_argument("--quick", action="store_true")
-    arguments = parser.parse_args()
-    folder = scratch("bench_store")
+    arguments, folder = command_line(__doc__, "bench_store")
     db = arguments.db or str(folder / "cases.db")
     fill(db, record(folder, arguments.quick), 5000 if arguments.quick else 10**6)
     (stored,) = kcsearch.sql("SELECT count(*) AS cases, max(id) AS id FROM cases", db)

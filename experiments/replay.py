@@ -3,6 +3,7 @@
 Reaching a million trials honestly takes ten hours of a core, so these two reach below the public API.
 """
 
+import argparse
 import pickle
 import random
 import shutil
@@ -22,11 +23,16 @@ NAME = "replay"
 LATE_BATCH = 1000  # by now batches have their full size
 
 
-def scratch(name):
+def command_line(description, name):
+    """The arguments, and an empty folder for scratch files."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("db", nargs="?", metavar="DB")
+    parser.add_argument("--quick", action="store_true")
+    arguments = parser.parse_args()
     folder = Path("results", name).resolve()
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
-    return folder
+    return arguments, folder
 
 
 def record(folder, quick):
@@ -34,9 +40,9 @@ def record(folder, quick):
 
     warm_up()
     memory = learn([], run_batch(SPEC, 1, len(trial_numbers(1)), []).lessons)
-    start = time.perf_counter()
+    start = time.process_time()
     batch = run_batch(SPEC, LATE_BATCH, 40 if quick else len(trial_numbers(LATE_BATCH)), memory)
-    trial_seconds = (time.perf_counter() - start) / len(batch.trials)
+    trial_seconds = (time.process_time() - start) / len(batch.trials)
     path = folder / "batch.pickle"
     path.write_bytes(pickle.dumps((batch, list(map(case_row, batch.cases)), trial_seconds)))
     return path

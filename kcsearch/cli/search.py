@@ -47,7 +47,7 @@ class StatusLine:
     def update(self, tally: "Tally") -> None:
         line = "{seconds:.0f} s: {trials:,} trials, {candidates:,} candidates, {violations:,} violations"
         best = ", best {best[0]} moved at strength {best[1]:.3g}" if tally.best else ""
-        self.show(lambda: (line + best).format_map(vars(tally)))
+        self.show(lambda: "Waiting for a worker" if tally.waiting else (line + best).format_map(vars(tally)))
 
     def _redraw(self, text: str) -> None:
         if self._terminal:
@@ -96,6 +96,9 @@ def search(db: str, form: str, fixed: tuple[str, ...], **settings: Any) -> None:
 @db_option
 def study(search: str, output: str, db: str) -> None:
     """Write a search's trials as an Optuna study."""
+    import optuna
+
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
     count = kcsearch.export_study(search, output, db)
     say(f"Wrote {count:,} trials. Open them with: optuna-dashboard {shlex.quote(f'sqlite:///{output}')}")
 

@@ -28,6 +28,7 @@ class Tally:
     candidates: int = 0
     violations: int = 0
     seconds: float = 0.0
+    waiting: bool = False  # for the first worker to be ready
     best: tuple[int, float] | tuple[()] = ()  # moved and strength of the best violation
 
 
@@ -140,6 +141,7 @@ class Driver:
             self._told_stop = True
             self.watcher.note("Stopping after the running trials. Interrupt again to abandon them.")
         self.tally.seconds = self.journal.earlier_seconds + self.seconds
+        self.tally.waiting = self._since is None
         self.watcher.update(self.tally)
         return self.stopping
 

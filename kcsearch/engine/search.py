@@ -80,18 +80,19 @@ def search(
         try:
             with driver.interrupts.handled():
                 _run(driver, settings, pool)
+            interrupted = driver.interrupted
         except KeyboardInterrupt:
-            pass
+            interrupted = True
         except Exception:
             journal.on_outage = lambda cause, first: False
             with suppress(RunError):  # the database may be what failed
                 journal.beat("failed", driver.seconds, settings.trials)
             raise
         failed = driver.error is not None and tally.errors == tally.trials
-        state = "interrupted" if driver.interrupted else "failed" if failed else "finished"
+        state = "interrupted" if interrupted else "failed" if failed else "finished"
         journal.beat(state, driver.seconds, settings.trials)
         summary = _summary(db, name, on_data)
-    if driver.interrupted:
+    if interrupted:
         raise Interrupted(summary)
     if summary.errors == summary.trials > 0:
         raise RunError(f"all {summary.trials:,} trials of {name} raised: {driver.error or 'see the view `trials`'}")

@@ -43,7 +43,7 @@ _SORTS: dict[str, list[Any]] = {
     **{name: [cases.c[name].desc().nulls_last()] for name in ("moved", "strength", "alpha", "gamma")},
     "share": [(cast(cases.c.moved, Double) / cases.c.n).desc()],
     **{name: [cases.c[name].asc().nulls_last()] for name in ("hit_rate", "hit_rate_random", "n", "d", "k", "id")},
-    "newest": [cases.c.stored.desc()],
+    "newest": [cases.c.serial.desc()],
 }
 
 

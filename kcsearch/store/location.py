@@ -16,6 +16,13 @@ DEFAULT = "kcsearch.db"
 CONNECT_SECONDS = 10  # a host that drops packets would otherwise hang the command for minutes
 LOCK_SECONDS = 30  # another writer holds SQLite's lock for one batch, which takes milliseconds
 
+_WRITER_PRAGMAS = """
+    PRAGMA journal_mode=WAL;  -- readers and the writer never wait for each other
+    PRAGMA wal_autocheckpoint=10000;  -- pages: those that many batches touch are copied back once
+    PRAGMA temp_store=MEMORY;  -- otherwise each insert of many rows keeps its undo log in a new file
+    PRAGMA foreign_keys=ON;
+"""
+
 
 def locate(db: Location) -> URL:
     text = os.environ.get("KCSEARCH_DB", DEFAULT) if db is None else os.fspath(db)
@@ -67,8 +74,7 @@ def _sqlite(path: Path, write: bool) -> Engine:
         connection = sqlite3.connect(
             f"{path.as_uri()}?{mode}", LOCK_SECONDS, uri=True, isolation_level=None, check_same_thread=False
         )
-        # With a write-ahead log, readers and the writer never wait for each other.
-        connection.executescript("PRAGMA journal_mode=WAL; PRAGMA foreign_keys=ON" if write else "PRAGMA query_only=ON")
+        connection.executescript(_WRITER_PRAGMAS if write else "PRAGMA query_only=ON")
         return connection
 
     engine = create_engine("sqlite://", creator=connect, poolclass=StaticPool if write else NullPool)

@@ -22,6 +22,7 @@ STREAM = 10_000  # ids held at once
 OVERSHOOT = 50  # ids to ask for, for each one wanted, when some will turn out to be repeats
 
 _c = tables.cases.c
+_WHOLE = select(_c.id, tables.bodies.c.json).join(tables.bodies)
 _LISTED = select(
     *(_c[name] for name in ("id", "verdict", "n", "d", "k", "moved", "strength", "hit_rate", "hit_rate_random")),
     *(_c[name] for name in ("alpha", "gamma", "breaks_refinement", "immune", "geometry", "transform")),
@@ -53,7 +54,7 @@ def export(
     """The same cases as `cases`, each as one line of JSON."""
     with reading(db) as connection:
         ids = _pick(connection, filters, sort, limit, [_c.similarity] if distinct else [])
-        for row in _fetch(connection, select(tables.bodies), ids):
+        for row in _fetch(connection, _WHOLE, ids):
             yield row["json"]
 
 
@@ -79,13 +80,13 @@ def records(db: Location = None, *, sort: str = "best", **filters: Unpack[Filter
 
 def get_case(id: str, db: Location = None) -> "Case":
     """The case with this id, or the only one whose id starts so."""
-    column, start = tables.bodies.c.id, id.lower()
-    query = select(tables.bodies.c.json).where(column >= start, column < start + "g").limit(2)
+    start = id.lower()
+    query = _WHOLE.where(_c.id >= start, _c.id < start + "g").limit(2)
     with reading(db) as connection:
-        found = connection.scalars(query).all() if re.fullmatch("[0-9a-f]+", start) else []
+        found = connection.execute(query).all() if re.fullmatch("[0-9a-f]+", start) else []
     if len(found) != 1:
         raise InputError(f"several ids start with {id!r}" if found else f"there is no case {id!r}")
-    return _parse(found[0])
+    return _parse(found[0].json)
 
 
 def best_rows(

@@ -55,7 +55,8 @@ batches = Table(
 cases = Table(
     "kc_case",
     metadata,
-    Column("id", Text, primary_key=True),
+    Column("serial", Integer, primary_key=True),  # unlike the id it rises, so new coordinates go to the end of a file
+    Column("id", Text, nullable=False, unique=True),
     Column("verdict", Text, nullable=False),
     Column("n", Integer, nullable=False),
     Column("d", Integer, nullable=False),
@@ -88,7 +89,7 @@ Index("kc_case_best", *BEST, *(cases.c[name] for name in (*_FILTERED, "geometry"
 bodies = Table(
     "kc_body",
     metadata,
-    Column("id", ForeignKey("kc_case.id"), primary_key=True),
+    Column("serial", ForeignKey("kc_case.serial"), primary_key=True),
     Column("json", Text, nullable=False),
 )
 

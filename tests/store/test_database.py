@@ -108,7 +108,7 @@ def test_sql_changes_nothing(db, tmp_path):
     store_batch(db, "a", [made_up(0)])
     for statement in (
         "DELETE FROM kc_body",
-        "WITH x AS (SELECT 1) DELETE FROM kc_body RETURNING id",
+        "WITH x AS (SELECT 1) DELETE FROM kc_body RETURNING json",
         "SELECT 1; COMMIT; DELETE FROM kc_body",
         "DROP VIEW cases",
         "CREATE TEMP TABLE t (x INTEGER)",

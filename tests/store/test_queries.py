@@ -81,6 +81,9 @@ def test_a_case_comes_back_exactly(db):
     kcsearch.add_cases([case], db)
     assert kcsearch.get_case(case.id[:6].upper(), db).to_json() == case.to_json()
     assert [json.loads(line) for line in kcsearch.export(db)] == [case.to_json()]
+    kcsearch.add_cases([made_up(1, strength=0.1 + 0.2, gamma=float("inf"), geometry="\"Γ'%s")], db)
+    (row,) = kcsearch.list_cases(db, sort="newest", limit=1)
+    assert (row["strength"], row["gamma"], row["geometry"]) == (0.1 + 0.2, float("inf"), "\"Γ'%s")
 
 
 def test_only_a_proof_replaces_a_case_and_only_an_unproven_one(db):

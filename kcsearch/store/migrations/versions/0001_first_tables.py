@@ -1,6 +1,7 @@
 """Searches, their batches, cases, and the views that users query."""
 
 from functools import partial
+from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
@@ -24,7 +25,7 @@ def _views(sqlite: bool) -> dict[str, str]:
                    gap_after, breaks_refinement, immune, geometry, transform, s.name AS search, trial, similarity,
                    stored
             FROM kc_case c LEFT JOIN kc_search s ON s.id = c.search_id""",
-        "case_json": "SELECT id, json FROM kc_body",
+        "case_json": "SELECT id, json FROM kc_case JOIN kc_body USING (serial)",
         "findings": """
             SELECT s.name AS search, c.id AS case_id FROM kc_case c JOIN kc_search s ON s.id = c.search_id
             UNION ALL SELECT s.name, r.case_id FROM kc_repeat r JOIN kc_search s ON s.id = r.search_id""",
@@ -86,7 +87,8 @@ def upgrade() -> None:
     measures = ("hit_rate", "hit_rate_random", "alpha", "gamma", "gap_before", "gap_after")
     op.create_table(
         "kc_case",
-        sa.Column("id", sa.Text, primary_key=True),
+        sa.Column("serial", sa.Integer, primary_key=True),
+        sa.Column("id", sa.Text, nullable=False, unique=True),
         *_required(sa.Text, "verdict"),
         *_required(sa.Integer, "n", "d", "k", "moved"),
         *_required(sa.Double, "strength"),
@@ -101,11 +103,13 @@ def upgrade() -> None:
         *_required(sa.Boolean, "violation"),
         _now("stored"),
     )
-    order = [sa.desc(sa.column(name)) for name in ("violation", "moved", "strength", "id")]
+    order: list[Any] = [sa.desc(sa.column(name)) for name in ("violation", "moved", "strength", "id")]
     numbers = ["verdict", "search_id", "n", "d", "k", "hit_rate", "alpha", "gamma", "immune", "breaks_refinement"]
     op.create_index("kc_case_best", "kc_case", [*order, *numbers, "geometry", "transform", "similarity"])
     op.create_table(
-        "kc_body", sa.Column("id", sa.Text, sa.ForeignKey("kc_case.id"), primary_key=True), *_required(sa.Text, "json")
+        "kc_body",
+        sa.Column("serial", sa.Integer, sa.ForeignKey("kc_case.serial"), primary_key=True),
+        *_required(sa.Text, "json"),
     )
     op.create_table(
         "kc_repeat",
