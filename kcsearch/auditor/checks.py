@@ -56,8 +56,10 @@ def faults(problem: Problem, outcome: Outcome, habits: Habits) -> Iterator[Fault
         yield malformed
         return
     result = Result(problem, outcome, habits)
-    for check in (result.nearest, result.means, result.cost, result.clusters, result.stays, result.predict):
-        yield from check()
+    checks = result.nearest, result.means, result.cost, result.clusters, result.stays, result.predict
+    found = [fault for check in checks for fault in check()]
+    astray = any(fault.check in ("nearest", "means") for fault in found)  # then no tolerance is the cause of the rest
+    yield from (fault for fault in found if not (astray and "converged" in fault.check))
 
 
 def _malformed(problem: Problem, outcome: Outcome) -> Fault | None:
@@ -201,7 +203,7 @@ class Result:
         if reported is not None and not abs(reported - self.real_cost) <= self.cost_error:
             last_step = 0 < reported - self.real_cost <= self.cost_error + self.sizes @ self.steps**2
             yield Fault(
-                "converged" if last_step else "cost",
+                "cost+converged" if last_step else "cost",
                 f"it reports cost {reported:.9g}, but its centres and labels give {self.real_cost:.9g}",
                 f"assert abs(cost - {cost_code(self.problem)}) <= {self.cost_error:.3g}",
             )

@@ -129,6 +129,10 @@ def crowded_problems(rng: Generator) -> list[Problem]:
     return problems + [replace(problem, init=problem.X[:8] + 50) for problem in problems[:2]]
 
 
+def singletons(rng: Generator) -> list[Problem]:
+    return [Problem(_ragged(rng, n, 2), n) for n in (7, 12, 25)]
+
+
 def wide(rng: Generator) -> Problem:
     X = _ragged(rng, int(rng.integers(8, 16)), int(rng.choice([5, 7, 9, 13, 17, 33])))
     return _started(rng, Problem(X, int(rng.integers(2, 4)), _seed(rng)))
@@ -137,7 +141,7 @@ def wide(rng: Generator) -> Problem:
 def padded(rng: Generator) -> Problem:
     """The columns that matter come first, last or in between."""
     extra = int(rng.choice([2, 4, 8, 16, 32, 64, 128, 300]))
-    left = int(rng.choice([0, extra, extra, rng.integers(extra)]))
+    left = int(rng.choice([0, extra, extra, int(rng.integers(extra))]))
     return replace(scattered(rng), padding=(left, extra - left))
 
 

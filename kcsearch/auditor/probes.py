@@ -1,4 +1,4 @@
-"""Ways to put one problem to the target: once, twice with one seed, or with few and many restarts."""
+"""Ways to put one problem to the target: once, twice, with several seeds, or with few and many restarts."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -63,6 +63,28 @@ class Probes:
                     after="assert all((run == runs[0]).all() for run in runs[::2])",
                 )
 
+    def reseeded(self, problem: Problem) -> Iterator[Fault]:
+        """With a cluster for each point, the labels show the order in which the seeding drew the rows.
+
+        A deterministic seeding may ignore the seed. It starts at an end of the rows, in the middle, or at a point that
+        the data decide. Only a generator with a fixed seed starts at the same odd row whatever the points are.
+        """
+        n = len(problem.X)
+        runs = [replace(problem, seed=turn, X=np.roll(problem.X, turn, axis=0)) for turn in range(6)]
+        firsts = {tuple(np.flatnonzero(self.run(run).labels == 0)) for run in runs}
+        if (
+            problem.k == n
+            and len(firsts) == 1
+            and firsts <= {(row,) for row in range(1, n - 1) if abs(2 * row - n) > 2}
+        ):
+            yield Fault(
+                "seed",
+                f"it starts from row {firsts.pop()[0]} whatever the seed and the points are: is the seed ignored?",
+                before="firsts = set()\nfor seed in range(20):",
+                inside="firsts.add(list(labels).index(0))",
+                after="assert len(firsts) > 1",
+            )
+
     def restarted(self, problem: Problem) -> Iterator[Fault]:
         """More restarts must not lose to single runs. Each stage is run only if the cheaper one before it suspects."""
         few = self.cost(replace(problem, restarts=FEW))
@@ -77,7 +99,7 @@ class Probes:
         if many > CLEARLY * common and not np.isclose(length, common_length):
             yield Fault(
                 "restarts",
-                f"{MANY} restarts give cost {many:.9g}, but at least {WINS} of {SINGLES} single runs reach {common:.9g}",
+                f"{MANY} restarts give cost {many:.9g}, but {WINS} of {SINGLES} single runs reach {common:.9g}",
                 before=f"costs = []\nfor restarts, seed in [(restarts, seed)] + [(1, s) for s in range({SINGLES})]:",
                 inside=f"costs.append({cost_code(problem)})",
                 after=f"assert costs[0] <= {CLEARLY} * min(costs[1:])",

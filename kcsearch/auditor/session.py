@@ -92,6 +92,7 @@ class Session:
             self.examine(self.probes.once, problems[: 1 + len(problems) // 10])
         if "seed" in self.run.target.keywords:
             self.examine(self.probes.twice, families.crowded_problems(rng))
+            self.examine(self.probes.reseeded, families.singletons(rng))
         self.examine(self.probes.once, filter(self._affordable, families.large_problems(rng)))
         for problems in small:
             self.examine(self.probes.once, problems[1 + len(problems) // 10 :])
@@ -195,13 +196,12 @@ class Session:
             return
         excuses = [TOLERATED[part] for part in finding.check.split("+") if part in TOLERATED and not self.strict]
         if not problem.patient and (reason := self.run.target.documented.get(fault.check)):
-            self.report.documented.append(replace(finding, reason=reason))
-        elif excuses:
-            self.report.tolerated.append(replace(finding, reason=excuses[0]))
+            group = self.report.documented
         else:
-            self.report.broken = [f for f in self.report.broken if not covers(finding.check, f.check)] + [finding]
-            if self.fail_fast:
-                raise Stop
+            group, reason = (self.report.tolerated, excuses[0]) if excuses else (self.report.broken, None)
+        group[:] = [old for old in group if not covers(finding.check, old.check)] + [replace(finding, reason=reason)]
+        if self.fail_fast and self.report.broken:
+            raise Stop
 
 
 def _find(probe: Probe, problem: Problem, check: str) -> Fault | None:

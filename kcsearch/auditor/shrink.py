@@ -36,7 +36,7 @@ def shrink(problem: Problem, fails: Callable[[Problem], bool], spent: Callable[[
 def _complexity(p: Problem) -> tuple[float, ...]:
     """The one definition of simpler."""
     numbers = np.concatenate([a.ravel() for a in (p.X, p.init, p.weights) if a is not None])
-    digits = np.count_nonzero(numbers % 1), np.abs(numbers).sum()
+    digits = int(np.count_nonzero(numbers % 1)), np.abs(numbers).sum()
     return len(p.variations), *p.X.shape, p.k, *digits, p.copies, sum(p.padding), p.seed
 
 

@@ -110,6 +110,7 @@ SLIPS = {
     },
     "writes_to_init": {"np.array(init, dtype=float)": "init", "new = C.copy()": "new = C", "= C, labels": "= C + 0, 0"},
     "ignores_seed": {"default_rng(seed)": "default_rng()"},
+    "fixed_seed": {"default_rng(seed)": "default_rng(42)"},
     "loses_seed_zero": {"default_rng(seed)": "default_rng(seed or None)"},
     "global_first_centre": {"rng.integers(len(X))": "np.random.randint(len(X))"},
     "keeps_its_generator": {"np.random.default_rng(seed)": "memory.setdefault(seed, np.random.default_rng(seed))"},
