@@ -1,8 +1,10 @@
 """How fast `kcsearch.solve` proves optima: published instances, two clusters at scale, and one dimension."""
 
 import csv
+import signal
 import time
 from collections.abc import Callable, Iterable
+from concurrent.futures import ProcessPoolExecutor
 from fnmatch import fnmatch
 from importlib import import_module
 from importlib.util import find_spec
@@ -15,6 +17,7 @@ import numpy as np
 import kcsearch
 
 AGREEMENT = 1e-5  # relative: the published costs are truncated
+PEER_SECONDS = 120
 PEERS: dict[str, Callable[[Any, Any, int], Any]] = {  # each returns labels
     "ckwrap": lambda module, x, k: module.ckmeans(x, k).labels,
     "kmeans1d": lambda module, x, k: module.cluster(x, k).clusters,
@@ -64,17 +67,26 @@ def two(quick: bool) -> None:
 @quick_option
 def line(quick: bool) -> None:
     """A million numbers at k=10, beside the peers that are installed. Excess is a peer's cost / the optimum − 1."""
-    peers = {name: import_module(name) for name in PEERS if find_spec(name)}
+    peers = [name for name in PEERS if find_spec(name)]
     _header("data", "proven", "seconds", *(f"{name}: {what}" for name in peers for what in ("seconds", "excess")))
     for name, X in _samples(10_000 if quick else 1_000_000, 1):
         x = X[:, 0]
         found, seconds = _timed(kcsearch.solve, X, 10)
         cells = [name, found.proven, seconds]
-        for peer, module in peers.items():
-            PEERS[peer](module, x[:100], 10)
-            labels, seconds = _timed(PEERS[peer], module, x, 10)
-            cells += seconds, f"{_cost(x, np.asarray(labels)) / _cost(x, found.labels) - 1:.2g}"
+        for peer in peers:
+            with ProcessPoolExecutor(1) as pool:  # some peers crash on some of the data
+                try:
+                    labels, seconds = pool.submit(_run_peer, peer, x).result()
+                    cells += seconds, f"{_cost(x, np.asarray(labels)) / _cost(x, found.labels) - 1:.2g}"
+                except Exception as error:
+                    cells += "crashed", type(error).__name__
         _row(*cells)
+
+
+def _run_peer(name: str, x: Any) -> tuple[Any, str]:
+    PEERS[name](import_module(name), np.arange(100.0) ** 2, 10)
+    signal.alarm(PEER_SECONDS)  # ends the process
+    return _timed(PEERS[name], import_module(name), x, 10)
 
 
 def _samples(n: int, d: int) -> Iterable[tuple[str, Any]]:

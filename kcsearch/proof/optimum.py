@@ -83,14 +83,15 @@ def _turns(problem: Problem) -> list[Turn]:
     turns = [Turn("branch and bound", branch.prove, *((-100_000, 1) if small else (3000, 1 if n <= 60 else 16)))]
     if d == 1:
         return [turns[0], Turn("line", line.prove)] if small else [Turn("line", line.prove)]
-    turns += Turn("heaps", heaps.prove, price=1 if n > 100 else 2), Turn("restarts", guess.swap, 5000 + n, 4)
-    turns.append(Turn("samples", _samples, 2 * DEFAULT_WORK, 8))
-    if k == 2:
-        turns.append(Turn("cones", cones.prove, 1500, 0.25 if d <= 4 else 1))
-    outdone = k == 2 or (n <= 60 and d > 5)  # cones, or branch and bound, usually win
+    later = 4000 + 0.03 * n * d * (k + 10)  # by then heaps are usually proven, if the points lie in heaps
+    outdone = k == 2 or (n <= 60 and d > 5)  # cones, or branch and bound, usually beat column generation
     return [
         *turns,
-        Turn("column generation", distant.prove, (30_000 if outdone else 4000) + 5 * n, 4 if outdone else 1),
+        Turn("heaps", heaps.prove, 0, 1 if n > 100 else 2),
+        *[Turn("cones", cones.prove, later / 3, 0.25 if d <= 4 else 1)] * (k == 2),
+        Turn("column generation", distant.prove, *((8 * later, 4) if outdone else (later, 1))),
+        Turn("restarts", guess.swap, (8 if outdone else 1) * later, 4),
+        Turn("samples", _samples, 2 * DEFAULT_WORK, 8),
     ]
 
 

@@ -1,10 +1,14 @@
+from fractions import Fraction
+from itertools import accumulate, product
+
 import numpy as np
 import pytest
 
 from kcsearch.arrays import integers
-from kcsearch.proof.methods import branch, columns, cones, heaps, line
+from kcsearch.proof.methods import branch, cones, distant, heaps, line
+from kcsearch.proof.methods.pricing import Pricer
 from kcsearch.proof.methods.problem import Problem
-from kcsearch.proof.optimum import Turn, optimum, race
+from kcsearch.proof.optimum import Turn, _samples, optimum, race
 from tests import naive
 
 
@@ -44,12 +48,16 @@ def test_optimum_and_runner_up_match_brute_force(seed):
     assert sorted(set(found.labels)) == list(range(k))
 
 
-def alone(method, X, k, work=300_000):
+def alone(method, X, k, work=150_000, hint=None):
     """What one method proves by itself: the cost and whether it is unique, or None. And its lower bound."""
     problem = Problem(X, k)
+    if hint is not None:
+        problem.offer(hint)
+        problem.restarted = True
     if not race(problem, [Turn("proven", method)], work)[0]:
         return None, problem.lower_bound
     costs = [cost for cost, _ in problem.ranking]
+    assert len(X) > 50 or costs[0] == naive.cost(X, problem.ranking[0][1].tolist())
     return (costs[0], costs[1:] != costs[:1]), problem.lower_bound
 
 
@@ -57,7 +65,7 @@ METHODS = {  # the dimensions and numbers of clusters to try, and the share of a
     "line": (line.prove, (1, 1), (2, 6), 1.0),
     "cones": (cones.prove, (2, 4), (2, 2), 0.9),
     "heaps": (heaps.prove, (2, 4), (2, 4), 0.3),
-    "columns": (columns.prove, (2, 4), (2, 6), 0.6),
+    "columns": (distant.prove, (2, 4), (2, 6), 0.8),
 }
 
 
@@ -74,3 +82,109 @@ def test_each_method_agrees_with_branch_and_bound(name, seeds=range(100)):
             assert found in (expected, None) and lower_bound <= expected[0], seed
             tried, proven = tried + 1, proven + (found is not None)
     assert proven >= share * tried > 0
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_prices_find_the_clusters_that_enumeration_finds(seed):
+    random = np.random.default_rng(seed)
+    n, d = 10, 1 + seed % 4
+    Y, weights, prices = random.normal(size=(n, d)), random.integers(1, 4, n) * 1.0, random.random(n) * 3 * d
+    box = np.sort(random.normal(size=(2, d)) + np.array([[-1], [1]]) * (1 + 9 * (seed % 2)), axis=0)
+    sets = np.array(list(product([False, True], repeat=n))[1:])
+    means = (sets * weights) @ Y / (sets @ weights)[:, None]
+    gains = (sets * (prices - weights * ((Y - means.clip(*box)[:, None]) ** 2).sum(axis=2))).sum(axis=1)
+
+    def search(*limits):
+        pricer, found = Pricer(Y, weights, prices, box, *limits), set()
+        while pricer.size:
+            found |= {row.tobytes() for row in pricer.advance()[1]}
+        return pricer.floor, found
+
+    top = search(0.0)[0]
+    assert top == pytest.approx(max(gains.max(), 0), abs=1e-9)
+    wanted = sets[(gains >= top - 2) & (means == means.clip(*box)).all(axis=1)]
+    found = search(top - 2, 2.0)[1]
+    assert {row.tobytes() for row in wanted} <= found <= {row.tobytes() for row in sets[gains >= top - 2.001]}
+
+
+@pytest.mark.parametrize("corners, k", [(7, 2), (11, 3), (13, 4), (17, 3), (19, 2), (23, 4)])
+def test_columns_settle_near_ties_from_a_poor_start(corners, k):
+    """On a polygon every rotation is nearly optimal, and the linear programme mixes them."""
+    angles = np.arange(corners) * 2 * np.pi / corners
+    X = np.rint(10**4 * np.column_stack([np.cos(angles), np.sin(angles)])).astype(np.int64)
+    found, _ = alone(distant.prove, X, k, 3_000_000, hint=np.arange(corners) % k)
+    assert found == alone(branch.prove, X, k, 3_000_000)[0] is not None
+
+
+def test_columns_branch_to_the_same_optimum_as_cones(seeds=range(12)):
+    for seed in seeds:
+        X = (np.random.default_rng(seed).normal(size=(70, 4)) * 1000).astype(np.int64)
+        assert alone(distant.prove, X, 2, 10**7)[0] == alone(cones.prove, X, 2, 10**7)[0] is not None
+
+
+def heaped(seed, n, d, sites, span=2**23):
+    random = np.random.default_rng(seed)
+    weights = 1 + random.multinomial(n - sites, random.dirichlet(np.full(sites, 0.4)))
+    clouds = (np.transpose(np.unravel_index(np.arange(w), (int(w ** (1 / d)) + 1,) * d)) for w in weights)
+    return np.concatenate([random.integers(span, size=d) + 8 * cloud for cloud in clouds])
+
+
+def test_wide_heaps_agree_with_cones(seeds=range(60)):
+    """Heaps so wide that optimal bisectors sometimes cut them."""
+    proven = 0
+    for seed in seeds:
+        X = heaped(seed, 150, 2, 4 + seed % 5, span=200 * 2 ** (seed % 4))
+        found, lower_bound = alone(heaps.prove, X, 2, 20_000)
+        expected = alone(cones.prove, X, 2)[0]
+        assert found in (expected, None) and lower_bound <= expected[0], seed
+        proven += found is not None
+    assert proven > len(seeds) / 3
+
+
+@pytest.mark.parametrize("n, d, k", [(40, 2, 3), (60, 2, 4), (1000, 2, 3), (200, 2, 5), (10_000, 8, 8)])
+def test_heaps_take_little_work(n, d, k):
+    found = optimum(heaped(0, n, d, k + 5), k, work=50_000)
+    assert found.proven and found.unique and found.runner_up > found.cost
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_line_by_levels_agrees_with_cutting_everywhere(seed):
+    x = sorted(int(value) for value in awkward(seed, 700, 1)[:, 0])
+    sums, squares = list(accumulate(x, initial=0)), sum(value**2 for value in x)
+    costs = sorted(
+        squares - Fraction(sums[i] ** 2, i) - Fraction((sums[-1] - sums[i]) ** 2, 700 - i) for i in range(1, 700)
+    )
+    assert alone(line.prove, integers(x[::-1])[:, None], 2)[0] == (costs[0], costs[0] < costs[1])
+
+
+def test_line_at_scale_with_half_the_points_far_away():
+    run = np.arange(30_000)
+    found = optimum(np.concatenate([run, run + 10**13])[:, None], 6)
+    assert found.proven and found.unique and found.cost == 6 * Fraction(10_000**3 - 10_000, 12)
+    assert optimum(np.arange(60_001)[:, None], 6).unique is False
+
+
+def test_grouped_prices_agree_with_the_line():
+    x = (np.random.default_rng(3).lognormal(size=(1500, 1)) * 10**5).astype(np.int64)
+    assert alone(distant.prove, x * [3, 4], 4, 10**7)[0] == alone(line.prove, x * 5, 4)[0] is not None
+
+
+@pytest.mark.parametrize("k, unique", [(2, True), (3, True), (4, False), (59, False), (60, True)])
+def test_many_copies_of_few_points(k, unique):
+    found = optimum(np.repeat([[0, 0], [1, 0], [0, 5]], 20, axis=0), k)
+    assert (found.proven, found.unique, found.cost) == (True, unique, 10 if k == 2 else 0)
+    assert len(set(found.labels)) == k
+
+
+@pytest.mark.parametrize("work", [0, 5000, 30_000])
+def test_out_of_work_it_is_repeatable_and_claims_nothing(work):
+    X = (np.random.default_rng(0).normal(size=(200, 3)) * 1000).astype(np.int64)
+    found, again = optimum(X, 8, work=work), optimum(X, 8, work=work)
+    assert (found.proven, found.unique, found.runner_up_proven) == (False, None, False)
+    assert 0 <= found.lower_bound < found.cost == naive.cost(X, found.labels.tolist()) <= found.runner_up
+    assert found[1:] == again[1:]
+
+
+def test_samples_bound_the_optimum_from_below():
+    X = (np.random.default_rng(0).normal(size=(120, 2)) * 1000).astype(np.int64)
+    assert 0.5 < alone(_samples, X, 3)[1] / optimum(X, 3).cost <= 1

@@ -57,6 +57,7 @@ def _branch(scheme: Scheme) -> Steps:
         solver = NodeSolver(scheme, node, others=queue[0][0] if queue else inf)
         if (yield from solver.run()):
             continue
+        yield 1000 + solver.round_off()
         if scheme.stale or not (children := list(solver.children())):
             return False
         for child in children:
@@ -87,7 +88,7 @@ class NodeSolver:
         """Returns whether the node is settled."""
         problem, scheme, programme, counts = self.problem, self.scheme, self.programme, self.regions.counts
         n, ceiling = len(scheme.Y), problem.ceiling()
-        small = ceiling / n * min(1, 100 * problem.k / n)  # many clusters fit in a gap that is near this
+        small = ceiling * 25 * problem.k / n**2  # in a wider gap there are usually too many clusters to try
         least = checked = tried = inf  # the least gaps: guessed, proven, and at which closing failed
         debt = 0.0  # a check that is only for the record waits until other work has caught up with the last
         for number in range(ROUNDS):
@@ -95,21 +96,21 @@ class NodeSolver:
             guesses = self._search()
             yield (work := 600 + STARTS * n * (problem.d + 6) * 0.005)
             debt -= 10 * work
-            if number % 4 == 3 and len(self.centers) >= problem.k:
-                yield guess.polish(problem, kmeans(self.centers, problem.k, 4, weights=programme.usage).centers)
+            if number % 4 == 3:
+                yield self.round_off()
             if scheme.stale:
                 return False
             prices = self._prices(programme.point)
             gap = ceiling - prices.sum() + counts @ guesses
             hope = max(ceiling - programme.value - scheme.middle.sum(), 0) if centred else 0  # the gap stays above this
-            near = min(tried / 3, small / 10)
+            near = min(tried / 3, small / 3, ceiling / n / 10)
             if gap < max(near, 2 * hope, checked / 4 if debt <= 0 else 0):
                 market = yield from self._check(prices, guesses)
                 guesses, gap, debt = market.tops, ceiling - market.bound, market.work
                 checked, stalled = min(checked, gap), gap < 2 * hope
                 if gap < 0:
                     return True
-                if gap < near or (stalled and gap < small / 2):
+                if gap < near or (stalled and gap < small):
                     tried = gap
                     if (yield from market.close(20_000 + 10 * market.work)):
                         return True
@@ -119,6 +120,12 @@ class NodeSolver:
             excess = counts @ np.maximum(guesses - programme.point[scheme.size :], 0)
             programme.tighten(least - hope, excess if centred else inf)
         return False
+
+    def round_off(self) -> float:
+        """Offer the partition that the programme's fractional one suggests. Returns the work done."""
+        if len(self.centers) < self.problem.k:
+            return 0
+        return guess.polish(self.problem, kmeans(self.centers, self.problem.k, 4, weights=self.programme.usage).centers)
 
     def _prices(self, variables: Floats) -> Floats:
         return self.scheme.middle + self.scheme.swing * variables[self.scheme.groups]

@@ -31,6 +31,9 @@ class Pricer:
     ) -> None:
         n, d = Y.shape
         self.data, self.floor, self.rising = (Y, weights, prices, region), floor, room == 0
+        if self.rising:  # at a floor of 0 the empty cluster would keep the edge of every point's reach in play
+            alone = prices - weights * ((Y - Y.clip(*region)) ** 2).sum(axis=1)
+            self.floor = max(floor, float(alone.max()) * (1 - 1e-9))
         self.stack, self.size = np.zeros((n + 64 * d + 2, 4, max(d, 5))), 1
         self.stack[0, :MEAN, :d] = region
         self.stack[0, FACTS, ROOM], self.stack[0, FACTS, FREE] = room, n
@@ -145,6 +148,9 @@ def _search(
             count += 1
             floor = bound if rising else floor
             continue
+
+        if rising:  # the chords are too high by at most `loose`
+            floor = max(floor, bound - loose - 4 * tolerance * (abs(gain) + height + squares + spread))
 
         # Keep the part of the box where the paraboloid reaches the floor, and split it, or else split on a point.
         gain -= squares * (1 - tolerance)
