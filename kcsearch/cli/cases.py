@@ -18,7 +18,9 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 LIST_LIMIT = 20  # a screenful
 SHOWN_POINTS = 40  # more would push the verdict off the screen
-TABLE_COLUMNS = ("id", "verdict", "n", "d", "k", "moved", "strength", "hit_rate", "gamma", "geometry", "transform")
+# What fits in 80 characters. The other formats have every column.
+CASE_COLUMNS = ("id", "verdict", "n", "d", "k", "moved", "strength", "geometry", "transform")
+STATUS_COLUMNS = ("name", "state", "trials", "violations", "seconds", "rate", "best")
 FORMULA_STARTS = ("=", "+", "-", "@")
 
 rows_format = format_option("jsonl", "csv")
@@ -65,7 +67,7 @@ def filter_options(command: F) -> F:
 def list_command(db: str, form: str, limit: int, everything: bool, **choice: Any) -> None:
     """List stored cases, best first. Similar cases count as one."""
     rows = kcsearch.list_cases(db, limit=None if everything else limit, **choice)
-    _write_cases(rows, form, choice["sort"])
+    _write_cases(rows, form, choice)
     if form == "table" and len(rows) == limit and not everything:
         say(f"These are the first {limit}; --limit or --all shows more.")
 
@@ -77,7 +79,7 @@ def list_command(db: str, form: str, limit: int, everything: bool, **choice: Any
 @db_option
 def records(db: str, form: str, **choice: Any) -> None:
     """List the best stored case for each n, d and k."""
-    _write_cases(kcsearch.records(db, **choice), form, choice["sort"])
+    _write_cases(kcsearch.records(db, **choice), form, choice)
 
 
 @main.command()
@@ -151,12 +153,18 @@ def import_command(source: str, form: str, db: str) -> None:
 
 
 @main.command()
-@click.option("--search", metavar="NAME", help="Only this search.")
+@click.option("--search", metavar="NAME", help="Only this search, in full.")
 @rows_format
 @db_option
 def status(search: str | None, form: str, db: str) -> None:
     """Show each search's progress, rate (trials a second) and best case."""
-    _write_rows(kcsearch.status(db, search=search), form)
+    rows = kcsearch.status(db, search=search)
+    if form != "table":
+        _write_rows(rows, form)
+    elif len(rows) == 1:
+        show_record(rows[0], form)
+    else:
+        show_rows(({name: row[name] for name in STATUS_COLUMNS} for row in rows), form)
 
 
 @main.command()
@@ -170,9 +178,10 @@ def sql(query: str, form: str, db: str) -> None:
     _write_rows(sql_rows(query, db), form)
 
 
-def _write_cases(rows: list[dict[str, Any]], form: str, sort: str) -> None:
+def _write_cases(rows: list[dict[str, Any]], form: str, choice: dict[str, Any]) -> None:
     if form == "table":
-        columns = (*TABLE_COLUMNS, sort.replace("-", "_"))
+        bounded = (name[4:] for name, bound in choice.items() if name[:4] in ("min_", "max_") and bound is not None)
+        columns = (*CASE_COLUMNS, choice["sort"].replace("-", "_"), *bounded)
         rows = [{name: row[name] for name in columns if name in row} for row in rows]
         if not rows:
             say("No stored case matches.")

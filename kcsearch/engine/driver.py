@@ -86,7 +86,7 @@ class Driver:
         flag = None if isinstance(executor, InProcess) else StopFlag()
         hooks = (flag,) if flag else (self._tick, self._accept)
         executor.submit(None, get_ready)  # its result starts the clock
-        flying, give_up_at = 1, inf
+        flying, give_up_at, self.tally.waiting = 1, inf, flag is not None
         try:
             with self.interrupts.deferred():
                 while True:
@@ -106,7 +106,7 @@ class Driver:
     def _collect(self, executor: Executor) -> bool:
         left = (self.timeout or inf) - self.seconds
         if done := executor.next_done(left if 0 < left < WAKE_SECONDS else WAKE_SECONDS):
-            self._since = self._since or time.monotonic()
+            self._since, self.tally.waiting = self._since or time.monotonic(), False
             if done[1] is not None and done[1].columns["trials"]:
                 self._accept(done[1])
         return done is not None
@@ -141,7 +141,6 @@ class Driver:
             self._told_stop = True
             self.watcher.note("Stopping after the running trials. Interrupt again to abandon them.")
         self.tally.seconds = self.journal.earlier_seconds + self.seconds
-        self.tally.waiting = self._since is None
         self.watcher.update(self.tally)
         return self.stopping
 

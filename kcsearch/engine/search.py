@@ -13,7 +13,7 @@ from kcsearch.engine.driver import Driver, Quiet, Tally, Watcher
 from kcsearch.engine.executors import Executor, InProcess, open_executor
 from kcsearch.engine.settings import Settings, settle
 from kcsearch.engine.task import get_ready
-from kcsearch.errors import RunError
+from kcsearch.errors import InputError, RunError
 from kcsearch.store.journal import Journal
 from kcsearch.store.location import Location
 from kcsearch.store.queries import list_cases
@@ -83,11 +83,13 @@ def search(
             interrupted = driver.interrupted
         except KeyboardInterrupt:
             interrupted = True
-        except Exception:
+        except Exception as error:
             journal.on_outage = lambda cause, first: False
             with suppress(RunError):  # the database may be what failed
                 journal.beat("failed", driver.seconds, settings.trials)
-            raise
+            if isinstance(error, InputError | RunError):
+                raise
+            raise RunError(f"the search failed: {type(error).__name__}: {error}") from error
         failed = driver.error is not None and tally.errors == tally.trials
         state = "interrupted" if interrupted else "failed" if failed else "finished"
         journal.beat(state, driver.seconds, settings.trials)

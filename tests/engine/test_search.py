@@ -10,6 +10,7 @@ from kcsearch.engine import task
 from kcsearch.engine.plan import Plan
 from kcsearch.engine.schedule import horizon, trial_numbers
 from kcsearch.engine.spec import make_spec
+from kcsearch.space.geometries import Uniform
 from kcsearch.store.searches import trials
 from tests import naive
 
@@ -123,6 +124,27 @@ def test_the_three_answers_for_own_data(cli, tmp_path, points, flags, answer, co
     summary = json.loads(result.stdout)
     assert (summary["answer"], result.exit_code) == (answer, code)
     assert (summary["trials"] < 40) == (answer == "immune") == bool(kcsearch.list_cases(immune=True))
+
+
+class Fussy(Uniform):
+    def sample(self, n, *more):
+        if n % 2:
+            raise ValueError("odd n")
+        return super().sample(n, *more)
+
+
+def test_trials_that_raise_are_recorded_and_fail_the_search_only_if_all_do(cli, tmp_path, monkeypatch):
+    (plug_in := tmp_path / "fussy-1.dist-info").mkdir()
+    (plug_in / "METADATA").write_text("Name: fussy\nVersion: 1")
+    (plug_in / "entry_points.txt").write_text(f"[kcsearch.geometries]\nfussy = {__name__}:Fussy")
+    monkeypatch.syspath_prepend(tmp_path)
+    some = cli(*FLAGS, "--geometry", "fussy", "--trials", 8)
+    odd = kcsearch.sql("SELECT error FROM trials WHERE n % 2 = 1")
+    assert (some.exit_code, json.loads(some.stdout)["errors"]) == (0, len(odd))
+    assert {row["error"] for row in odd} == {"ValueError: odd n"}
+    every = cli(*FLAGS, "--geometry", "fussy", "--trials", 10**6, "-n", 5)
+    assert (every.exit_code, "odd n" in every.stderr.splitlines()[-1]) == (4, True)
+    assert kcsearch.status()[1]["state"] == "failed"
 
 
 def test_a_task_cut_short_keeps_a_prefix(reference):

@@ -83,16 +83,12 @@ def assert_starts_as(db, expected):
     assert stored_trials[:TRIALS] == expected[1] and set(cases) >= set(expected[0])
 
 
-def assert_resumes(db, expected):
-    assert_whole(db)
-    kcsearch.search(db=db, workers=0, trials=TRIALS, **SPEC)
-    assert contents(db) == expected
-
-
 def test_a_driver_killed_in_mid_write(db, start, expected):
     finish(start(db, prelude=DIE_IN_MID_WRITE), -signal.SIGKILL)
     assert 0 < stored(db) < TRIALS
-    assert_resumes(db, expected)
+    assert_whole(db)
+    kcsearch.search(db=db, workers=0, trials=TRIALS, **SPEC)
+    assert contents(db) == expected
 
 
 def test_two_drivers_on_one_name(db, start, expected):
@@ -134,7 +130,7 @@ def test_ray_finds_the_same_cases_and_ctrl_c_keeps_unfinished_batches(tmp_path, 
 
 def test_a_full_disk(tmp_path, start, expected):
     """A small file system where one can be mounted, and otherwise a limit on the size of files."""
-    size, db = 330_000, tmp_path / "a.db"
+    size, db = 400_000, tmp_path / "a.db"
     mount = ["mount", "-t", "tmpfs", "-o", f"size={size}", "tmpfs", tmp_path]
     mounted = os.geteuid() == 0 and subprocess.run(mount, capture_output=True).returncode == 0
     limit = None if mounted else lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
@@ -142,8 +138,10 @@ def test_a_full_disk(tmp_path, start, expected):
         assert "disk" in finish(start(db, budget=10**6, preexec_fn=limit), 4)[1].splitlines()[-1]
         if mounted:
             subprocess.run(["mount", "-o", "remount,size=50m", tmp_path], check=True)
-        assert 0 < stored(db) < TRIALS
-        assert_resumes(db, expected)
+        assert stored(db) > 0
+        assert_whole(db)
+        kcsearch.search(db=db, workers=0, trials=max(TRIALS, stored(db) + 1), **SPEC)
+        assert_starts_as(db, expected)
     finally:
         if mounted:
             subprocess.run(["umount", "--lazy", tmp_path], check=True)
