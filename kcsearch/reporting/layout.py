@@ -25,6 +25,8 @@ def view(case: Case) -> View:
     sides = [X - X.min(axis=0) for X in (case.before, case.after)]  # exactly: floats may not hold the coordinates
     span = max(int(X.max()) for X in sides) or 1
     before, after = ((X / span).astype(float) for X in sides)
+    if case.d > case.n > 2:  # the same distances in n dimensions, which are cheaper to align
+        before, after = (np.linalg.qr(X.T, mode="r").T for X in (before, after))
     both, variance = np.vstack([before, _aligned(after, before)]), 1.0
     if case.d > 2:
         both -= both.mean(axis=0)

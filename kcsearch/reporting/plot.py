@@ -53,6 +53,8 @@ def plot_case(case: Case, path: str | os.PathLike[str] | None = None) -> Figure:
     spots = [heaps(zoom * X, 2 * own + moved) for X, own in zip((before, after), labels, strict=True)]
     for ax, X, own, spot in zip(axes, (before, after), labels, spots, strict=True):
         _shade_clusters(ax, X, own)
+        if case.d == 1 and spot.max() >= MAX_MARKS:  # on the line itself, so many dots would hide each other
+            X = X + np.random.default_rng(0).uniform(-1, 1, X.shape) * (0, 0.025)
         _draw_points(ax, X, own, moved, spot)
     if case.n <= FEW and case.d <= 2 and case.scale in (None, 1):
         _name_points(axes[0], before, case.before, spots[0], 9)
