@@ -174,7 +174,7 @@ def small_families(single: bool) -> list[tuple[Family, int]]:
     recipes: list[dict[str, Any]] = [{"shift": NEAR}, {"shift": -NEAR}, {"scale": SMALL}, {"scale": 20}, {"scale": 40}]
     recipes += [{"dtype": "float32"} | recipe for recipe in [{}, *recipes[:4]]]
     recipes += [{"fortran": True}, {"refit": True}] + [{"shift": FAR}] * (not single)
-    bases = [(scattered, 14), (creeping, 4), (stranded, 1), (wide, 2)]
+    bases = [(scattered, 12), (creeping, 4), (stranded, 1), (wide, 5), (padded, 1)]
     integers = varied(lambda rng: replace(grid(rng), init=None, start=None), dtype="int64")
     return [*plain, *((varied(base, **recipe), count) for recipe in recipes for base, count in bases), (integers, 6)]
 
