@@ -26,7 +26,7 @@ def view(case: Case) -> View:
     span = max(int(X.max()) for X in sides) or 1
     before, after = ((X / span).astype(float) for X in sides)
     if case.d > case.n > 2:  # the same distances in n dimensions, which are cheaper to align
-        before, after = (np.linalg.qr(X.T, mode="r").T for X in (before, after))
+        before, after = (X @ np.linalg.qr(X.T).Q for X in (before, after))
     both, variance = np.vstack([before, _aligned(after, before)]), 1.0
     if case.d > 2:
         both -= both.mean(axis=0)
