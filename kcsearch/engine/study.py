@@ -26,6 +26,8 @@ def export_study(search: str, path: str | os.PathLike[str], db: Location = None)
     path = Path(path)
     if path.exists():
         raise InputError(f"{path} exists already; name a new file")
+    if not path.parent.is_dir():
+        raise InputError(f"there is no folder {path.parent}")
     with TemporaryDirectory(dir=path.parent) as folder:  # so that a failure leaves no half-written study
         draft = Path(folder, "study.db")
         storage = RDBStorage("sqlite://", engine_kwargs={"creator": lambda: sqlite3.connect(draft)})

@@ -127,6 +127,8 @@ def _may_pass(error: OperationalError) -> bool:
 def _plain_errors(name: str) -> Iterator[None]:
     try:
         yield
+    except UnicodeEncodeError:
+        raise InputError("an argument is not valid UTF-8") from None
     except DBAPIError as error:
         if _sqlite_code(error) == sqlite3.SQLITE_NOTADB:
             raise InputError(f"{name} is not a kcsearch database") from None

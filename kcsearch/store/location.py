@@ -27,7 +27,7 @@ _WRITER_PRAGMAS = """
 def locate(db: Location) -> URL:
     text = os.environ.get("KCSEARCH_DB", DEFAULT) if db is None else os.fspath(db)
     try:
-        url = make_url(text) if re.match(r"[\w+]{2,}:/", text) else URL.create("sqlite", database=text)
+        url = make_url(text) if is_url(text) else URL.create("sqlite", database=text)
     except (ArgumentError, ValueError):
         raise InputError("the database URL is malformed; it is not shown, as it may hold a password") from None
     if "@" in (url.host or "") or (url.host and "@" in (url.database or "")):  # the rest of a password
@@ -39,6 +39,11 @@ def locate(db: Location) -> URL:
     if url.database in (None, "", ":memory:") or "password=" in text:
         raise InputError("the database must be a file, or a URL such as postgresql://user@host/name")
     return url
+
+
+def is_url(text: str) -> bool:
+    """Even with a slash missing: taken for a path, it would be shown with its password."""
+    return bool(re.match(r"[\w+]{2,}:/", text))
 
 
 def file_of(url: URL) -> Path | None:

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from kcsearch.case import Case
 from kcsearch.errors import InputError
 from kcsearch.proof.verify import read_cases, reprove
-from kcsearch.store.location import Location
+from kcsearch.store.location import Location, is_url
 from kcsearch.store.queries import export
 from kcsearch.store.writing import add_cases
 
@@ -57,7 +57,7 @@ def import_cases(
 
 def _as_file(source: str, copy: Path) -> Path:
     """The cases as JSON Lines that can be read twice."""
-    if "://" in source or (Path(source).is_file() and _is_sqlite(Path(source))):
+    if is_url(source) or (Path(source).is_file() and _is_sqlite(Path(source))):
         with copy.open("w") as file:
             file.writelines(f"{line}\n" for line in export(source))
     elif Path(source).is_file():

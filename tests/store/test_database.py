@@ -140,7 +140,7 @@ def test_passwords_are_never_shown(cli, postgres):
             f"postgresql:/kc:hunter2@{nobody}/x",
             f"host=127.0.0.1 port={postgres.port} password=hunter2",
         ):
-            for command in (["list"], ["search", "--workers", 0]):
-                result = cli(*command, "--db", url)
+            for command in (["list", "--db"], ["search", "--workers", 0, "--db"], ["import"])[: 2 + (":" in url)]:
+                result = cli(*command, url)
                 assert (result.exit_code in (2, 4), result.stderr.count("\n")) == (True, 1)
                 assert "hunter2" not in result.output
