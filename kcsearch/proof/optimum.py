@@ -167,11 +167,8 @@ def _result(problem: Problem, method: str | None, work: float) -> Optimum:
     rivals = [cost] if problem.tied else [entry[0] for entry in problem.ranking[1:]]
     if not settled:  # the runner-up is nearly always another local optimum, or one move from the optimum
         rivals.append(guess.neighbour_cost(problem))
-    runner_up = min(rivals, default=None)
+    runner_up = max(cost, min(rivals)) if rivals else None
     if not proven:
-        return Optimum(
-            labels, cost, False, None, problem.lower_bound, max(cost, min(rivals)), False, "restarts", int(work)
-        )
-    return Optimum(
-        labels, cost, True, runner_up != cost, cost, runner_up, settled or runner_up == cost, str(method), int(work)
-    )
+        return Optimum(labels, cost, False, None, problem.lower_bound, runner_up, False, "restarts", int(work))
+    unique = runner_up != cost
+    return Optimum(labels, cost, True, unique, cost, runner_up, settled or not unique, str(method), int(work))

@@ -6,6 +6,7 @@ import pytest
 
 from kcsearch.arrays import integers
 from kcsearch.proof.methods import branch, cones, distant, heaps, line
+from kcsearch.proof.methods.market import Market, Regions
 from kcsearch.proof.methods.pricing import Pricer
 from kcsearch.proof.methods.problem import Problem
 from kcsearch.proof.optimum import Turn, _samples, optimum, race
@@ -116,10 +117,32 @@ def test_columns_settle_near_ties_from_a_poor_start(corners, k):
     assert found == alone(branch.prove, X, k, 3_000_000)[0] is not None
 
 
-def test_columns_branch_to_the_same_optimum_as_cones(seeds=range(12)):
-    for seed in seeds:
-        X = (np.random.default_rng(seed).normal(size=(70, 4)) * 1000).astype(np.int64)
-        assert alone(distant.prove, X, 2, 10**7)[0] == alone(cones.prove, X, 2, 10**7)[0] is not None
+@pytest.mark.parametrize("seed", range(30))
+def test_any_prices_and_regions_lose_no_partition(seed):
+    """Whatever the prices, the shares of the centres between two regions hold the optimum between them."""
+    X, k, random = awkward(10 * seed + [0, 1, 3][seed % 3], 7, 2), 3, np.random.default_rng(seed)
+    problem, ranking = Problem(X, k), naive.ranking(X, k)
+    assert not problem.has_at_most(k)
+    problem.offer(np.array(ranking[10][1]))
+    Y = problem.frame.Y[problem.distinct.rows]
+    boxes, bounds = np.array([[Y.min(axis=0), Y.max(axis=0)]] * 2), []
+    boxes[0, 1, 0] = boxes[1, 0, 0] = Y[random.integers(len(Y)), 0] / 2
+    for counts in np.array([[0, 3], [1, 2], [2, 1], [3, 0]]):
+        prices = random.random(len(Y)) * problem.ceiling()
+        market = Market(problem, Y, Regions(boxes[counts > 0], counts[counts > 0]), prices)
+        list(market.find_tops(np.zeros(2)))
+        bounds.append(market.bound * problem.frame.unit)
+        if market.bound <= problem.ceiling():
+            list(market.close(10**7))
+    assert min(bounds) <= ranking[0][0] == problem.ranking[0][0]
+    assert (problem.ranking[1][0] == ranking[0][0]) == (ranking[1][0] == ranking[0][0])
+
+
+@pytest.mark.parametrize("n, d, k, seed", [(70, 4, 2, 0), (150, 3, 2, 1), (30, 4, 3, 4)])  # the last needs branching
+def test_columns_agree_with_other_methods_on_noise(n, d, k, seed):
+    X = (np.random.default_rng(seed).normal(size=(n, d)) * 1000).astype(np.int64)
+    other = cones.prove if k == 2 else branch.prove
+    assert alone(distant.prove, X, k, 10**7)[0] == alone(other, X, k, 10**7)[0] is not None
 
 
 def heaped(seed, n, d, sites, span=2**23):

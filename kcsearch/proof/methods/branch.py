@@ -12,7 +12,7 @@ import numpy as np
 
 from kcsearch.arrays import Floats, Labels
 from kcsearch.kernels.jit import jit
-from kcsearch.proof.methods.problem import EPS, TINY, Problem, Steps, divided
+from kcsearch.proof.methods.problem import EPS, TINY, Distinct, Problem, Steps, divided
 
 MAX_POINTS = 512  # distinct ones: the method holds all their distances
 MAX_UNMERGED = 16  # up to here the copies of a point are labelled one by one, since a runner-up may part them
@@ -23,11 +23,9 @@ BATCH = 64  # partitions that one call of the kernel can return
 def prove(problem: Problem) -> Steps:
     if not problem.has_at_most(MAX_POINTS):
         return False
-    if problem.n <= MAX_UNMERGED:
-        X, weights, inverse = problem.X, np.ones(problem.n), np.arange(problem.n)
-    else:
-        rows, weights, inverse = problem.distinct
-        X = problem.X[rows]
+    n, every = problem.n, np.arange(problem.n)
+    rows, weights, inverse = Distinct(every, np.ones(n), every) if n <= MAX_UNMERGED else problem.distinct
+    X = problem.X[rows]
     # Differences are exact before they are rounded, so errors are relative to the cost, however far apart points lie.
     scale = 1 << max(problem.extent.bit_length() - 400, 0)
     squares = np.zeros((len(X), len(X)))
@@ -35,14 +33,14 @@ def prove(problem: Problem) -> Steps:
         squares += divided(column[:, None] - column, scale) ** 2
         yield 5 + squares.size * (0.1 if X.dtype == object else 0.005)
     # Every cost is a multiple of 1/lcm(1..n), so what beats the runner-up beats it by that much.
-    grain = 1 / (lcm(*range(1, problem.n + 1)) * scale**2) if problem.n <= 40 else 0.0
+    grain = 1 / (lcm(*range(1, n + 1)) * scale**2) if n <= 40 else 0.0
     tree = Tree(squares, weights, problem.k, grain=grain)
     while not tree.done:
         yield tree.advance()
         problem.lower_bound = max(problem.lower_bound, Fraction(tree.floor) * scale**2)
         for _, labels in tree.take():
             yield problem.offer(labels[inverse])
-    problem.runner_up_proven = len(X) == problem.n
+    problem.runner_up_proven = len(X) == n
     return True
 
 

@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kcsearch.arrays import Floats, Labels
+from kcsearch.arrays import Floats
 from kcsearch.kernels.kmeans import kmeans
 from kcsearch.proof.methods import guess
 from kcsearch.proof.methods.market import MAX_SIZE, Market, Regions
 from kcsearch.proof.methods.pricing import climb, measure
-from kcsearch.proof.methods.problem import MAX_ROTATED, Problem, Steps
+from kcsearch.proof.methods.problem import MAX_ROTATED, Mask, Problem, Steps
 from kcsearch.proof.methods.programme import Programme
 from kcsearch.proof.methods.scheme import Scheme
 
@@ -30,7 +30,7 @@ class Node(NamedTuple):
     regions: Regions
     floor: float  # no partition in the regions costs less
     variables: Floats  # where its parent's prices ended
-    clusters: Labels  # those that its parent used most
+    clusters: Mask  # those that its parent used most
 
 
 def prove(problem: Problem) -> Steps:
@@ -49,7 +49,7 @@ def prove(problem: Problem) -> Steps:
 def _branch(scheme: Scheme) -> Steps:
     """Settle every node, lowest bound first. Gives up when the scheme is stale."""
     Y, k, tickets = scheme.Y, scheme.problem.k, count()
-    yield 200 + 0.01 * len(Y) * k + 60 * scheme.size * (scheme.size < len(Y))
+    yield 200 + len(Y) * (0.01 * k + (scheme.size < len(Y)))
     everywhere = Regions(np.array([[Y.min(axis=0), Y.max(axis=0)]]), np.array([k]))
     queue = [(0.0, next(tickets), Node(everywhere, 0.0, np.zeros(scheme.size), scheme.labels == np.arange(k)[:, None]))]
     while queue:
@@ -117,7 +117,7 @@ class NodeSolver:
                 if stalled and not programme.widen(scheme.size, step=0.5, wanted=gap / 2):
                     return False
             least = min(least, gap)
-            excess = counts @ np.maximum(guesses - programme.point[scheme.size :], 0)
+            excess = float(counts @ np.maximum(guesses - programme.point[scheme.size :], 0))
             programme.tighten(least - hope, excess if centred else inf)
         return False
 
@@ -157,11 +157,11 @@ class NodeSolver:
         nearest = points[:, None].clip(self.regions.boxes[:, 0], self.regions.boxes[:, 1])
         return nearest, ((nearest - points[:, None]) ** 2).sum(axis=2)
 
-    def _members(self) -> Labels:
+    def _members(self) -> Mask:
         """For each region, which rows of the programme bound its top."""
         return self.programme.rows[:, self.scheme.size :].T < 0
 
-    def _add(self, clusters: Labels, all_of_them: bool = False) -> Floats:
+    def _add(self, clusters: Mask, all_of_them: bool = False) -> Floats:
         """Give the programme the clusters that gain more than it allows. Returns the best gain in each region."""
         scheme, point = self.scheme, self.programme.point
         clusters = clusters[list({row.tobytes(): i for i, row in enumerate(clusters) if row.any()}.values())]

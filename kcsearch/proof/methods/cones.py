@@ -9,8 +9,8 @@ from math import sqrt
 
 import numpy as np
 
-from kcsearch.arrays import Floats
-from kcsearch.proof.methods.problem import EPS, MAX_ROTATED, Problem, Steps
+from kcsearch.arrays import Floats, Integers
+from kcsearch.proof.methods.problem import EPS, MAX_ROTATED, Mask, Problem, Steps
 
 BATCH = 200_000  # projections sorted at once
 FEW = 4000  # below this many projections a step is all overhead, so cones are split further
@@ -70,7 +70,7 @@ class Cones:
                 faces.append([*unit, *(np.minimum(caps / least, 1) * (1 - unit)), np.inf])
         return np.array(faces)
 
-    def _sweep(self, directions: Floats) -> tuple[Floats, Floats]:
+    def _sweep(self, directions: Floats) -> tuple[Integers, Floats]:
         """For each unit vector: its projections in quanta, largest first, and the largest v·u at each size."""
         ranked = np.sort((directions / -self.quantum @ self.Y.T).astype(np.int64), axis=1)
         sums = np.cumsum(ranked, axis=1)
@@ -115,7 +115,7 @@ class Cones:
             scatter = float(((self.Y - self.Y.mean(axis=0)) ** 2).sum()) * (1 - error)
             self.problem.raise_floor(scatter - (most + self.error) ** 2 * (1 + error))
 
-    def may_be_best(self, inside: Floats) -> bool:
+    def may_be_best(self, inside: Mask) -> bool:
         """Whether this split's |v| can reach the best. Each coordinate of v is a projection, with its error."""
         size, (n, d) = int(inside.sum()), self.Y.shape
         quanta = (self.Y / self.quantum).astype(np.int64)

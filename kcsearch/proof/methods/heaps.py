@@ -14,7 +14,7 @@ import numpy as np
 from kcsearch.arrays import Floats, Labels
 from kcsearch.kernels.jit import jit
 from kcsearch.proof.methods.branch import Tree
-from kcsearch.proof.methods.problem import EPS, Problem, Steps, means, squared_distances
+from kcsearch.proof.methods.problem import EPS, Mask, Problem, Steps, means, squared_distances
 
 MAX_K = 2000  # the method holds the distances between all heaps
 SPARE_HEAPS = 48  # beyond k; branch and bound on more of them seldom ends
@@ -80,7 +80,7 @@ class Heaps:
         np.maximum.at(self.radii, groups, squares)
         self.radii = np.sqrt(self.radii) + self.blur
 
-    def settle(self) -> Generator[float, None, Labels | None]:
+    def settle(self) -> Generator[float, None, Mask | None]:
         """Offer the partitions that can be optimal if no heap is cut. Returns which may be; None if it cannot tell."""
         problem, scatter = self.problem, float(self.scatters.sum())
         spread = (sqrt(scatter) + 4 * self.root_error) ** 2  # covers the errors in the optimum, in S and in F(A)
@@ -109,7 +109,7 @@ class Heaps:
                 cut |= doubtful
         return cut
 
-    def _doubtful(self, labels: Labels, room: float, lead: float) -> Labels | None:
+    def _doubtful(self, labels: Labels, room: float, lead: float) -> Mask | None:
         """The heaps that optimal centres may cut, if they divide the sites by `labels`.
 
         `room` bounds Σ weight·|centre − mean|², and `lead` is the optimum's cost at most, less that of `labels`.
@@ -136,7 +136,7 @@ class Heaps:
             room = tighter
         return np.zeros(len(labels), bool)
 
-    def halved(self, cut: Labels) -> Labels | None:
+    def halved(self, cut: Mask) -> Labels | None:
         """The groups, with each cut heap split in two. None if floats cannot split any."""
         groups = self.groups.copy()
         for heap in np.flatnonzero(cut):

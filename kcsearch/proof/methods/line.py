@@ -16,7 +16,7 @@ from kcsearch.proof.methods.runs import extend, prefix_sums
 
 CELLS = 32  # for each cluster at the coarsest level, at least
 LEVEL = 3  # a cell divides into 2³
-MAX_CELLS = 60_000_000  # over all cuts, for memory
+MAX_CELLS = 25_000_000  # over all cuts, for memory
 
 Layers = list[Labels]  # positions, ascending, for each cut from 0 (the start of the points) to k (their end)
 
@@ -102,7 +102,7 @@ def _cells_within(edges: Labels, starts: Labels, ends: Labels) -> Labels:
 
 def _sweep(sums: Floats, lefts: Layers, rights: Layers, ceiling: float) -> Generator[float, None, list[Floats]]:
     """For each j, the least cost of j + 1 runs, the last of which ends at each of rights[j]."""
-    tables = [np.zeros(1)]
+    tables: list[Floats] = [np.zeros(1)]
     for left, right in zip(lefts, rights, strict=True):
         tables.append(extend(sums, left, tables[-1], right, 2 * ceiling))
         yield 10 + 0.01 * (len(left) + len(right)) * len(right).bit_length()

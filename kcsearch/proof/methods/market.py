@@ -14,7 +14,7 @@ import numpy as np
 
 from kcsearch.arrays import Floats, Labels
 from kcsearch.proof.methods.pricing import Pricer, measure
-from kcsearch.proof.methods.problem import EPS, Problem, Steps
+from kcsearch.proof.methods.problem import EPS, Mask, Problem, Steps
 
 MAX_SIZE = 200_000_000  # clusters × points held at once, for memory
 
@@ -49,7 +49,7 @@ class Market:
         self.work += work
         return work
 
-    def find_tops(self, guesses: Floats) -> Generator[float, None, Labels]:
+    def find_tops(self, guesses: Floats) -> Generator[float, None, Mask]:
         """Bound each top from above, by no less than its guess or 0. Returns the clusters that beat the guesses."""
         found = []
         for region, box in enumerate(self.regions.boxes):
@@ -80,7 +80,7 @@ class Market:
         clusters = np.unpackbits(packed[first], axis=1, count=len(self.Y)).view(bool)
         return (yield from self._cover(clusters, loss[order[first]], most))
 
-    def _cover(self, clusters: Labels, losses: Floats, most: float) -> Steps:
+    def _cover(self, clusters: Mask, losses: Floats, most: float) -> Steps:
         """Try every way to cover the points with k disjoint clusters, given by rising loss."""
         problem, costs = self.problem, measure(self.Y, self.weights, clusters)[0]
         pending: list[tuple[list[int], Labels]] = [([], np.arange(len(clusters)))]

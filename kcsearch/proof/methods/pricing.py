@@ -11,7 +11,7 @@ import numpy as np
 
 from kcsearch.arrays import Floats, Labels
 from kcsearch.kernels.jit import jit
-from kcsearch.proof.methods.problem import EPS
+from kcsearch.proof.methods.problem import EPS, Mask
 
 VISITS = 1_000_000  # coordinates read between returns to Python
 BATCH = 256  # clusters that one call of the kernel can return
@@ -41,7 +41,7 @@ class Pricer:
         self.tolerance = 4 * (n + d + 16) * EPS  # of any sum in a node, relative to the sizes of its terms
         self.blur = self.tolerance * float(np.abs(Y).max())  # of a coordinate of any mean
 
-    def advance(self) -> tuple[float, Labels]:
+    def advance(self) -> tuple[float, Mask]:
         """The work done, and the clusters found as rows of booleans. The search is over when `size` is 0."""
         found = np.empty((BATCH, len(self.data[0])), np.bool_)
         self.size, self.floor, count, visits = _search(
@@ -59,12 +59,12 @@ def _search(
     stack: Floats,
     size: int,
     points: Labels,
-    inside: Labels,
+    inside: Mask,
     floor: float,
     rising: bool,
     tolerance: float,
     blur: float,
-    found: Labels,
+    found: Mask,
 ) -> tuple[int, float, int, int]:
     """Go on depth first. A node's undecided points are the first FREE of `points`; `inside` tells of the others.
 
@@ -181,7 +181,7 @@ def _search(
 
 
 @jit
-def climb(Y: Floats, weights: Floats, prices: Floats, starts: Floats, regions: Floats) -> Labels:
+def climb(Y: Floats, weights: Floats, prices: Floats, starts: Floats, regions: Floats) -> Mask:
     """Two clusters for each start, as rows of booleans: the best about it, and where single changes lead from there.
 
     The centre stays within that start's region, which is a row of `regions` (starts, 2, d).
@@ -217,7 +217,7 @@ def climb(Y: Floats, weights: Floats, prices: Floats, starts: Floats, regions: F
 
 
 @jit
-def measure(Y: Floats, weights: Floats, clusters: Labels) -> tuple[Floats, Floats, Floats]:
+def measure(Y: Floats, weights: Floats, clusters: Mask) -> tuple[Floats, Floats, Floats]:
     """The cost, mean and weight of each row of booleans, in two passes, so that errors stay relative."""
     n, d = Y.shape
     costs, centers, masses = np.zeros(len(clusters)), np.zeros((len(clusters), d)), np.zeros(len(clusters))

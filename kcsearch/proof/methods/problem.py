@@ -7,6 +7,7 @@ from math import inf, sqrt
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kcsearch.arrays import Floats, Integers, Labels
 from kcsearch.kernels.jit import jit
@@ -14,6 +15,7 @@ from kcsearch.partitions import canonical, cost
 
 # A method's steps. Each yields its work, in units of about a microsecond.
 Steps = Generator[float, None, bool]
+Mask = NDArray[np.bool_]
 
 EPS = 2.0**-52  # twice the relative error of one float operation
 TINY = 2.0**-900  # above anything that underflow can lose

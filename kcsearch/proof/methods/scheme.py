@@ -1,12 +1,11 @@
 """How the variables of the linear programme set the prices of the points."""
 
-import heapq
 from math import inf
 
 import numpy as np
 
 from kcsearch.arrays import Floats, Labels
-from kcsearch.proof.methods.problem import Problem, means, squared_distances
+from kcsearch.proof.methods.problem import Mask, Problem, means, squared_distances
 
 GROUPS, GROUPS_PER_CLUSTER = 250, 20  # with more points than this, neighbours share a variable
 MAX_GROUPS = 2500  # a Newton step takes their cube
@@ -39,26 +38,23 @@ class Scheme:
         """Whether a better partition has been found than the one that this is built on."""
         return self.problem.ranking[0][0] < self.cost
 
-    def swings(self, clusters: Labels) -> Floats:
+    def swings(self, clusters: Mask) -> Floats:
         """How much each variable adds to the prices of each cluster."""
         starts = np.searchsorted(self.groups[self.order], np.arange(self.size))
         return np.add.reduceat(clusters[:, self.order] * self.swing[self.order], starts, axis=1)
 
 
 def _neighbourhoods(Y: Floats, labels: Labels, most: int) -> Labels:
-    """Up to `most` groups of nearby points, each within one cluster: the most scattered is halved again and again."""
+    """Up to `most` groups of nearby points, each within one cluster: the most scattered are halved again and again."""
     if len(Y) <= most:
         return np.arange(len(Y))
-    groups = np.unique(labels, return_inverse=True)[1]
-    pending = [(-inf, group, np.flatnonzero(groups == group)) for group in range(groups.max() + 1)]
-    size = len(pending)
-    while size < most and pending:
-        _, group, members = heapq.heappop(pending)
-        offsets = Y[members] - Y[members].mean(axis=0)
-        side = offsets[:, (offsets**2).sum(axis=0).argmax()] > 0
-        if side.any() and not side.all():
-            groups[members[side]] = size
-            for name, half in ((group, members[~side]), (size, members[side])):
-                heapq.heappush(pending, (-len(half) * float(Y[half].var(axis=0).sum()), name, half))
-            size += 1
+    groups, size = np.unique(labels, return_inverse=True)[1], 0
+    while size < (size := int(groups.max()) + 1) < most:
+        offsets = Y - means(Y, groups)[groups]
+        scatters = means(offsets**2, groups) * np.bincount(groups)[:, None]
+        widths = scatters.max(axis=1)
+        chosen = widths >= max(widths.max() / 4, np.sort(widths)[max(2 * size - most, 0)])
+        chosen &= np.cumsum(chosen) <= most - size
+        side = offsets[np.arange(len(Y)), scatters.argmax(axis=1)[groups]] > 0
+        groups = np.unique(2 * groups + (chosen[groups] & side), return_inverse=True)[1]
     return groups
