@@ -91,7 +91,7 @@ def _turns(problem: Problem) -> list[Turn]:
         *[Turn("cones", cones.prove, later / 3, 0.25 if d <= 4 else 1)] * (k == 2),
         Turn("column generation", distant.prove, *((8 * later, 4) if outdone else (later, 1))),
         Turn("restarts", guess.swap, (8 if outdone else 1) * later, 4),
-        Turn("samples", _samples, 2 * DEFAULT_WORK, 8),
+        Turn("samples", _samples, DEFAULT_WORK / 2, 8),
     ]
 
 

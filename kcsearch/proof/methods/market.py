@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from kcsearch.arrays import Floats, Labels
-from kcsearch.proof.methods.pricing import Pricer, measure
-from kcsearch.proof.methods.problem import EPS, Mask, Problem, Steps
+from kcsearch.proof.methods.pricing import Pricer, measure, relative_error
+from kcsearch.proof.methods.problem import Mask, Problem, Steps
 
 MAX_SIZE = 200_000_000  # clusters × points held at once, for memory
 
@@ -36,7 +36,7 @@ class Market:
         # In a cluster that gains anything like a top, the prices and the squared distances each add up to under `size`.
         # So a gain errs by `tolerance` times that, and by 2·√size·blur + blur² for each of two misplaced means.
         size = 2 * float(self.prices.sum()) + problem.ceiling()
-        tolerance = 8 * (len(Y) + problem.d + 16) * EPS
+        tolerance = relative_error(*Y.shape)
         blur = tolerance * problem.frame.radius * sqrt(problem.d * problem.n)
         self.error = tolerance * size + 4 * blur * (sqrt(size) + blur)
 

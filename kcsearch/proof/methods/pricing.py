@@ -19,6 +19,14 @@ LOW, HIGH, MEAN, FACTS = range(4)  # rows of a node: its box, and the mean of th
 MASS, GAIN, ROOM, FREE, FORCED = range(5)  # its facts; FORCED is ±(1 + the point that it puts in or out)
 
 
+def relative_error(n: int, d: int) -> float:
+    """Bounds the error of a sum in a node, relative to its terms, and of a mean, relative to the largest coordinate.
+
+    A mean takes in n points and is rounded four more times at each of up to n + 64d levels of the search.
+    """
+    return 8 * (n + 32 * d + 16) * EPS
+
+
 class Pricer:
     """A search for every cluster with its mean in `region` (2, d) that gains at least `floor`.
 
@@ -38,7 +46,7 @@ class Pricer:
         self.stack[0, :MEAN, :d] = region
         self.stack[0, FACTS, ROOM], self.stack[0, FACTS, FREE] = room, n
         self.state = np.arange(n), np.zeros(n, np.bool_)
-        self.tolerance = 4 * (n + d + 16) * EPS  # of any sum in a node, relative to the sizes of its terms
+        self.tolerance = relative_error(n, d)
         self.blur = self.tolerance * float(np.abs(Y).max())  # of a coordinate of any mean
 
     def advance(self) -> tuple[float, Mask]:
