@@ -94,22 +94,26 @@ def test_the_search_finds_the_ranking_of_scipy():
         run_printed(finding.test)
 
 
-@pytest.mark.parametrize(
-    ("trouble", "check"), [("__import__('os').abort()", "crash"), ("__import__('time').sleep(99)", "hang")]
-)
-def test_the_audit_goes_on_after_a_death_and_leaves_no_process(trouble, check):
-    only_in_float32 = f"    if X.dtype == np.float32 and X.max() > 1e6: {trouble}\n" + slips.CONVERT
-    target = slips.build("f", {slips.CONVERT: only_in_float32} | slips.SLIPS["ignores_seed"])
+TROUBLE = """
+    if X.dtype == np.float32 and X.max() > 1e6:
+        __import__("os").abort()
+    if not X.flags.c_contiguous and X.shape[1] > 4:
+        __import__("time").sleep(999)
+"""
+
+
+def test_the_audit_goes_on_after_a_death_and_a_hang_and_leaves_no_process():
+    target = slips.build("f", {slips.CONVERT: TROUBLE + slips.CONVERT} | slips.SLIPS["ignores_seed"])
     others = set(psutil.Process().children(recursive=True))
     report = kcsearch.audit(target, call_timeout=2)
-    assert {f"{check}+float32+scale", "repeat"} <= {finding.check for finding in report.broken}
+    assert {"crash+float32+scale", "hang+layout", "repeat"} <= {finding.check for finding in report.broken}
     assert set(psutil.Process().children(recursive=True)) <= others
 
 
 def test_a_baseline_fails_only_on_what_is_new(cli, tmp_path):
     (tmp_path / "old.py").write_text(slips.SOUND.replace(slips.COST, "0"))
     (tmp_path / "new.py").write_text(slips.SOUND.replace(slips.COST, "0").replace(slips.REFILL, "np.nan"))
-    assert cli("audit", "old:function", "--save-baseline", "base.json").exit_code == 0
+    assert cli("audit", "old:function", "-x", "--save-baseline", "base.json").exit_code == 0
     worse = cli("audit", "new:function", "--baseline", "base.json", "--format", "json")
     report = json.loads(worse.stdout)
     assert worse.exit_code == 1 and "finite" in report["regressions"]
