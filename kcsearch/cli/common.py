@@ -67,10 +67,12 @@ def show_rows(rows: Iterable[Mapping[str, Any]], form: str) -> None:
 
 
 def _print_table(header: list[str], rows: Iterable[Iterable[Any]]) -> None:
-    from rich.console import Console
-    from rich.table import Table
+    """No cell is ever cut short: a narrow terminal wraps the lines."""
+    lines = [list(map(_cell, row)) for row in ([header, *rows] if header else rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    click.echo("\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines))
 
-    table = Table(*header, box=None, show_header=bool(header), pad_edge=False)
-    for row in rows:
-        table.add_row(*("" if v is None else f"{v:.6g}" if isinstance(v, float) else str(v) for v in row))
-    Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 10_000).print(table)
+
+def _cell(value: Any) -> str:
+    text = "" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
+    return text if text.isprintable() else repr(text)  # a user's text must not steer the terminal

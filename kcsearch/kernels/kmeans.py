@@ -119,7 +119,7 @@ def _restarts(
         if not scale < 1e150:
             raise InputError("X holds NaN, infinity or numbers whose squares overflow")
         given = ((init - middle) / scale).clip(-FARTHEST_START, FARTHEST_START) if start == GIVEN else unit
-        problem: Any = (unit, weights, coordinates, int(k), start, np.ascontiguousarray(given), algorithm == "hartigan")
+        problem = (unit, weights, coordinates, int(k), start, np.ascontiguousarray(given), algorithm == "hartigan")
         if every or n * (d + 4) * k * len(costs) < THREADS_FROM:
             results = np.empty((len(costs) if every else 1, n), np.int64)
             run(*problem, first, costs, results)
@@ -130,7 +130,7 @@ def _restarts(
     return costs * (scale * scale), results
 
 
-def _in_threads(problem: Any, first: int, costs: Floats) -> Labels:
+def _in_threads(problem: "tuple[Floats, Floats, Floats, int, int, Floats, bool]", first: int, costs: Floats) -> Labels:
     """Shares the restarts out in pieces that are short enough for Ctrl-C, and returns the best labels as one row."""
     threads = min(vars(numba.config)["NUMBA_NUM_THREADS"], int(os.environ.get("OMP_NUM_THREADS") or 2**16))
     size = max(1, min(len(costs) // threads, 100_000_000 // (problem[0].size * problem[3])))
