@@ -84,7 +84,7 @@ def data(kind, n, d, k, seed):
 
 
 def compare(kind, n, d, k, peers):
-    restarts, seeds = (64, 5) if n * d * k < 10**6 else (8, 3) if n * d * k < 10**8 else (2, 1)
+    restarts, seeds = (64, 5) if n * d * k < 2 * 10**6 else (8, 3) if n * d * k < 10**8 else (2, 1)
     if n * d * k > 10**5:  # a peer that is far behind on one restart is not run on all
         probes = {peer: peer(data(kind, n, d, k, 0), k, 1, 0)[0] for peer in peers}
         peers = [peer for peer in peers if probes[peer] < 3 * min(probes.values())]

@@ -12,8 +12,9 @@ FLOAT32_EXACT = 2**24  # generated coordinates stay below this, so that float32 
 
 def check_shape(n: int, d: int, k: int = 1) -> None:
     """Refuse a problem of n points in d dimensions and k clusters that is empty, impossible or past a limit."""
+    if 1 <= k <= n <= MAX_POINTS and 1 <= d <= MAX_DIMENSIONS and k <= MAX_CLUSTERS:
+        return  # the usual way is quick, since a call of `kmeans` may take only microseconds
     for name, value, limit in (("points", n, MAX_POINTS), ("dimensions", d, MAX_DIMENSIONS), ("k", k, MAX_CLUSTERS)):
         if not 1 <= value <= limit:
             raise InputError(f"{name} must be from 1 to {limit:,}, not {value:,}")
-    if k > n:
-        raise InputError(f"k={k} is above the number of points, {n}")
+    raise InputError(f"k={k} is above the number of points, {n}")

@@ -29,7 +29,9 @@ def test_the_examples_run_and_the_links_lead_somewhere(page, tmp_path):
     environment.pop("KCSEARCH_DB", None)
     for language, code in re.findall(r"(?ms)^```(sh|python)\n(.*?)^```", text):
         command = ["bash", "-ec", code] if language == "sh" else [sys.executable, "-c", code]
-        done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, start_new_session=True)
+        done = subprocess.run(
+            command, cwd=tmp_path, env=environment, capture_output=True, text=True, start_new_session=True
+        )
         assert done.returncode == 0, code + done.stderr
 
 

@@ -13,6 +13,7 @@ from kcsearch.engine.own_data import own_data
 from kcsearch.engine.proposals import Proposal, Sampler
 from kcsearch.engine.schedule import Lesson, trial_numbers
 from kcsearch.engine.spec import Spec
+from kcsearch.kernels.kmeans import kmeans
 from kcsearch.proof import optimum
 from kcsearch.proof.judge import decide, measured
 from kcsearch.space import families
@@ -24,7 +25,9 @@ from kcsearch.trial import Trial
 VIOLATION_WORK = 500_000  # for the proof of each side; `prove` can spend more later
 CONSISTENT_WORK = 50_000  # these are plentiful, so one that is hard to prove is let go
 CONSISTENT_STEP = 0.2  # in score: how much nearer to a violation the next consistent case of a kind must be
-NO_CANDIDATE = -0.49  # just above the identity: planting fails often, but each try has a fair chance
+# Planting fails often, but each try has a fair chance. So a failure scores just above the identity or, with the
+# transform that needs nothing more to go right, above any other miss.
+NO_PLANT, NO_FREE_PLANT = -0.49, -0.001
 RAISED = -1.0
 LEAST_GAP = 1e-6  # before: with less, rounding would choose Γ
 
@@ -62,6 +65,7 @@ def run_batch(
 def warm_up() -> None:
     """Compile, or load, every kernel that a search uses."""
     optimum.warm_up()
+    kmeans([[0], [1], [2], [1e9]], 2)  # too tight for float32, so it tries every kernel of k-means in turn
     for transform in ("free", "gravitational"):
         run_batch(Spec(n=(9, 9), k=(2, 2), geometry=("blobs",), transform=(transform,)), 0, 1, [])
 
@@ -85,7 +89,7 @@ def _run(
         sample, k, proposal.transform, spec.objective, partial(score, spec.objective, tally), ask, rng, tally
     )
     if found is None:
-        return NO_CANDIDATE, None
+        return NO_FREE_PLANT if proposal.transform == families.FREE else NO_PLANT, None
     value, candidate = found
     prized = violates(candidate) or (spec.objective == "hardness" and value > 0)
     kind = _kind(spec, proposal, candidate, prized)
@@ -96,7 +100,8 @@ def _run(
     case = data.judge(candidate, thorough) if data else _judge(candidate, k, prized)
     if case is None:
         return min(value, 0.0), None
-    records[kind] = value
+    if case.verdict in ("violation", "unproven") or not violates(candidate):
+        records[kind] = value
     if case.verdict == "unproven" or (violates(candidate) and case.verdict != "violation"):
         value = min(value, 0.0)
     if case.verdict in ("violation", "consistent") or (case.verdict == "unproven" and prized):

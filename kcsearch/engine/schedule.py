@@ -21,8 +21,8 @@ def horizon(batch: int) -> int:
     return max(batch // 2, batch - MOST_LAG)
 
 
-def learn(memory: list[Lesson], lessons: list[Lesson]) -> list[Lesson]:
+def learn(memory: list[Lesson], lessons: list[Lesson], best: int = BEST, recent: int = RECENT) -> list[Lesson]:
     """The best trials so far, and the latest of the others."""
     known = memory + lessons
     ranked = sorted(range(len(known)), key=lambda i: -known[i][0])
-    return [known[i] for i in ranked[:BEST] + sorted(ranked[BEST:])[-RECENT:]]
+    return [known[i] for i in ranked[:best] + sorted(ranked[best:])[-recent:]]

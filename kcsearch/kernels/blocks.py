@@ -23,9 +23,13 @@ def blocks_for(n: int) -> int:
 
 @step
 def distances(coordinates: Floats, block: int, centers: Floats, count: int, out: Floats) -> None:
-    """out[c] = the squared distances of the block's 16 points to centers[c], for c below `count`."""
+    """out[c] = the squared distances of the block's 16 points to centers[c], for c below `count`.
+
+    Unless `count` is 1, `centers` and `out` need two spare rows.
+    """
     d = coordinates.shape[1]
-    for c in range(0, count - 3, 4):  # four at once, to hide the latency of each sum
+    fours = (count + 2 * (d > 4)) & ~3  # four at once hide the latency of each sum, even if two of them are spare
+    for c in range(0, fours, 4):
         s0 = s1 = s2 = s3 = full(out, 0)
         for j in range(d):
             x = load(coordinates, block * d + j)
@@ -35,7 +39,7 @@ def distances(coordinates: Floats, block: int, centers: Floats, count: int, out:
         store(out, c + 1, s1)
         store(out, c + 2, s2)
         store(out, c + 3, s3)
-    for c in range(count & ~3, count):
+    for c in range(fours, count):
         s0 = full(out, 0)
         for j in range(d):
             e0 = load(coordinates, block * d + j) - centers[c, j]

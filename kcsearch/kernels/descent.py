@@ -11,17 +11,19 @@ import numpy as np
 from kcsearch.arrays import Floats
 from kcsearch.kernels.blocks import Blocks, blocks_for, distances
 from kcsearch.kernels.jit import step
-from kcsearch.kernels.simd import LANES, bits, count_bits, full, load, lowest_bit, store, where
+from kcsearch.kernels.simd import LANES, bits, count_bits, full, load, load_quad, lowest_bit, store, total, where
 
 # float32 misjudges a squared distance s in the unit ball by less than RELATIVE·s + ABSOLUTE.
 RELATIVE, ABSOLUTE = 1e-4, 1e-10
-TIE = 1 - 1e-12  # a smaller gain is rounding, and following it could cycle
+BLUR = 1e-13  # of a mean: a gain below this times the distance is rounding, and following it could cycle
 MOST_SWEEPS = 100_000  # ends a cycle that rounding causes all the same
 BORDER_FROM = 192  # with fewer points, a sweep over all of them costs less than collecting the border
-BORDER_SWEEPS = 12
+BORDER_SWEEPS = 40
 
 
 class Clusters(NamedTuple):
+    """Rows, like those of X, are padded with zeros to a multiple of four."""
+
     sums: Floats  # (k, d)
     means: Floats  # (k, d)
     mass: Floats  # (k,)
@@ -31,20 +33,35 @@ class Clusters(NamedTuple):
 
 
 @step
+def _add(clusters: Clusters, c: int, X: Floats, i: int, weight: float) -> None:
+    quads = X.shape[1] >> 2
+    clusters.mass[c] += weight
+    clusters.sizes[c] += 1 if weight > 0 else -1
+    for q in range(quads):
+        store(
+            clusters.sums, c * quads + q, load_quad(clusters.sums, c * quads + q) + load_quad(X, i * quads + q) * weight
+        )
+
+
+@step
 def _recenter(clusters: Clusters, c: int, hartigan: bool) -> None:
-    mass = clusters.mass[c]
-    for j in range(clusters.sums.shape[1]):
-        clusters.centers[c, j] = clusters.means[c, j] = clusters.sums[c, j] / mass
+    mass, quads = clusters.mass[c], clusters.sums.shape[1] >> 2
+    for q in range(c * quads, c * quads + quads):
+        mean = load_quad(clusters.sums, q) * (1 / mass)
+        store(clusters.means, q, mean)
+        store(clusters.centers, q, mean)
     clusters.factors[c, 0] = mass / (mass + 1) if hartigan else 1
     clusters.factors[c, 1] = mass / max(mass - 1, 0.5) if hartigan else 1
 
 
 @step
-def _add(clusters: Clusters, c: int, X: Floats, i: int, weight: float, count: int) -> None:
-    clusters.mass[c] += weight
-    clusters.sizes[c] += count
-    for j in range(X.shape[1]):
-        clusters.sums[c, j] += weight * X[i, j]
+def squared(X: Floats, i: int, means: Floats, c: int) -> float:
+    quads = X.shape[1] >> 2
+    sums = full(load_quad(X, 0), 0)
+    for q in range(quads):
+        offset = load_quad(X, i * quads + q) - load_quad(means, c * quads + q)
+        sums = sums + offset * offset
+    return total(sums)
 
 
 @step
@@ -52,31 +69,28 @@ def gather(X: Floats, weights: Floats, labels: np.ndarray, nearest: Floats, clus
     """Sums up the clusters. Each empty one takes the point that is farthest from its centre and not alone."""
     for c in range(len(clusters.mass)):
         clusters.mass[c] = clusters.sizes[c] = 0
-        for j in range(X.shape[1]):
-            clusters.sums[c, j] = 0
+    for q in range(clusters.sums.size >> 2):
+        store(clusters.sums, q, full(load_quad(X, 0), 0))
     for i in range(len(X)):
-        _add(clusters, labels[i], X, i, weights[i], 1)
+        _add(clusters, np.int64(labels[i]), X, i, weights[i])
     for c in range(len(clusters.mass)):
         if clusters.sizes[c] == 0:
-            far = -1
+            far = np.int64(-1)
             for i in range(len(X)):
                 if clusters.sizes[labels[i]] > 1 and (far < 0 or nearest[i] > nearest[far]):
                     far = i
-            _add(clusters, labels[far], X, far, -weights[far], -1)
-            _add(clusters, c, X, far, weights[far], 1)
+            _add(clusters, np.int64(labels[far]), X, far, -weights[far])
+            _add(clusters, c, X, far, weights[far])
             labels[far] = c
 
 
 @step
 def _gains(X: Floats, i: int, weight: float, old: int, new: int, clusters: Clusters, hartigan: bool) -> bool:
-    leaving = joining = 0.0
-    for j in range(X.shape[1]):
-        a, b = X[i, j] - clusters.means[old, j], X[i, j] - clusters.means[new, j]
-        leaving, joining = leaving + a * a, joining + b * b
-    if hartigan:
-        leaving *= clusters.mass[old] * (clusters.mass[new] + weight)
-        joining *= clusters.mass[new] * (clusters.mass[old] - weight)
-    return joining < leaving * TIE - 1e-30 and clusters.sizes[old] > 1
+    leaving, joining = squared(X, i, clusters.means, old), squared(X, i, clusters.means, new)
+    saves = clusters.mass[old] * (clusters.mass[new] + weight) if hartigan else 1.0
+    costs = clusters.mass[new] * (clusters.mass[old] - weight) if hartigan else 1.0
+    gain = leaving * saves - joining * costs
+    return gain * abs(gain) > (BLUR * saves) ** 2 * leaving and clusters.sizes[old] > 1
 
 
 @step
@@ -114,12 +128,12 @@ def _sweep(
             lane = lowest_bit(suspects)
             suspects &= suspects - 1
             place = np.uint64(block * LANES + lane)
-            i, old, new = points.rows[place], points.labels[place], offered[lane]
+            i, old, new = np.int64(points.rows[place]), np.int64(points.labels[place]), np.int64(offered[lane])
             if _gains(X, i, weights[i], old, new, clusters, hartigan):
                 points.labels[place] = new
                 moves += 1
-                _add(clusters, old, X, i, -weights[i], -1)
-                _add(clusters, new, X, i, weights[i], 1)
+                _add(clusters, old, X, i, -weights[i])
+                _add(clusters, new, X, i, weights[i])
                 if hartigan:
                     _recenter(clusters, old, hartigan)
                     _recenter(clusters, new, hartigan)
@@ -185,5 +199,5 @@ def descend(
         elif not moves:
             return
         elif hartigan and n >= BORDER_FROM and moves * 16 < n:
-            count, limit = _collect(points, n, slack, limit, min(max(8 * moves, n // 32, 32), n // 4), border)
+            count, limit = _collect(points, n, slack, limit, min(max(16 * moves, n // 16, 32), n // 4), border)
             current, left = border, BORDER_SWEEPS

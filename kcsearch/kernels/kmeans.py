@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike
 
 from kcsearch.arrays import Floats, Labels
 from kcsearch.errors import InputError
+from kcsearch.kernels.abreast import FEW_POINTS, run_abreast
 from kcsearch.kernels.restarts import lay_out, measure, run
 from kcsearch.kernels.seeding import GIVEN, RANDOM
-from kcsearch.kernels.simd import LANES
+from kcsearch.kernels.simd import LANES, QUAD
 from kcsearch.limits import check_shape
 
 THREADS_FROM = 3_000_000  # n·(d + 4)·k·restarts: about two milliseconds, ten times what starting threads costs
@@ -45,9 +46,13 @@ def kmeans(
     `algorithm` is "hartigan", which ends where moving no single point lowers the cost, or "lloyd". No cluster is ever
     empty, and a point stays where it is on a tie. The result depends on the seed but not on the number of threads.
     """
-    X, weights = _checked(X, k, weights)
-    costs, results = _restarts(X, weights, k, restarts, seed, init, algorithm, every=False)
-    labels, centers = results[0], np.empty((k, X.shape[1]))
+    plain, (X, weights) = weights is None, _checked(X, k, weights)
+    labels, centers = np.empty(len(X), np.int64), np.empty((k, X.shape[1]))
+    if plain and len(X) <= FEW_POINTS and restarts >= LANES and isinstance(init, str) and algorithm == "hartigan":
+        costs = np.empty(restarts)
+        if run_abreast(X, int(k), _start(init, k, 0), _first(seed), costs, labels):
+            return Clustering(labels, centers, measure(X, weights, labels, centers), costs)
+    costs, (labels,) = _restarts(X, weights, k, restarts, seed, init, algorithm, every=False)
     return Clustering(labels, centers, measure(X, weights, labels, centers), costs)
 
 
@@ -94,6 +99,11 @@ def _checked(X: ArrayLike, k: int, weights: ArrayLike | None) -> tuple[Floats, F
     return X if X.flags.writeable else X.copy(), weights  # Numba would compile again for a read-only array
 
 
+def _first(seed: int) -> int:
+    """The number of a seed's first restart, far from any other seed's."""
+    return (int(seed) << 31) % (2**62 - 57)
+
+
 def _start(init: Any, k: int, d: int) -> int:
     if not isinstance(init, str):
         if np.shape(init) != (k, d) or not np.isfinite(init).all():
@@ -110,11 +120,12 @@ def _restarts(
     if restarts < 1 or algorithm not in ("hartigan", "lloyd"):
         raise InputError(f"need restarts ≥ 1 and the algorithm 'hartigan' or 'lloyd', not {restarts} and {algorithm!r}")
     n, d = X.shape
-    start, first = _start(init, k, d), (int(seed) << 31) % (2**62 - 57)
+    start, first = _start(init, k, d), _first(seed)
     costs = np.empty(1 if start == GIVEN else restarts)
     results: Labels
     for precision in ("float32", "float64"):
-        unit, middle, coordinates = np.empty((n, d)), np.zeros(d), np.zeros((-(-n // LANES), d, LANES), precision)
+        unit, middle = np.zeros((n, d + -d % QUAD)), np.zeros(d)
+        coordinates = np.zeros((-(-n // LANES), d, LANES), precision)
         scale = lay_out(X, unit, middle, coordinates)
         if not scale < 1e150:
             raise InputError("X holds NaN, infinity or numbers whose squares overflow")

@@ -4,19 +4,19 @@ import numpy as np
 
 from kcsearch.arrays import Floats
 from kcsearch.kernels.blocks import Blocks, blocks_for
-from kcsearch.kernels.descent import Clusters, descend, gather
+from kcsearch.kernels.descent import Clusters, descend, gather, squared
 from kcsearch.kernels.jit import fast, jit, step
-from kcsearch.kernels.seeding import MOST_TRIES, seed
-from kcsearch.kernels.simd import LANES
+from kcsearch.kernels.seeding import MOST_TRIES, seed, stream
+from kcsearch.kernels.simd import LANES, keep_loops_rolled
 
 CANCELLATION = 1e-5  # below this share of the total sum of squares, a cost is summed point by point
 
 
 @jit
 def lay_out(X: Floats, unit: Floats, middle: Floats, coordinates: Floats) -> float:
-    """Sets `unit` to X moved and scaled into the unit ball, and `coordinates` to its blocks.
+    """Sets `unit`, whose rows are padded to a multiple of four, to X moved and scaled into the unit ball.
 
-    Returns the scale, a power of two, which is not finite if X is not.
+    `coordinates` gets its blocks. Returns the scale, a power of two, which is not finite if X is not.
     """
     n, d = X.shape
     for i in range(n):
@@ -40,8 +40,7 @@ def lay_out(X: Floats, unit: Floats, middle: Floats, coordinates: Floats) -> flo
 def _scatter(X: Floats, weights: Floats, labels: np.ndarray, means: Floats) -> float:
     total = 0.0
     for i in range(len(X)):
-        for j in range(X.shape[1]):
-            total += weights[i] * (X[i, j] - means[labels[i], j]) * (X[i, j] - means[labels[i], j])
+        total += weights[i] * squared(X, i, means, np.int64(labels[i]))
     return total
 
 
@@ -62,28 +61,29 @@ def run(
 
     `results` has a row of labels for each restart, or one row for the earliest of the cheapest.
     """
-    (n, d), low = X.shape, coordinates.dtype
+    (n, padded), d, low = X.shape, coordinates.shape[1], coordinates.dtype
+    keep_loops_rolled()
     size = blocks_for(n) * LANES
     floats, words = np.zeros((4, size), low), np.zeros((5, size), np.uint32)
     points = Blocks(coordinates, floats[0], words[0], words[1])
     spare = np.zeros(((blocks_for(n) // 4 + 1) * d, LANES), low)
     border = Blocks(spare.reshape((-1, d, LANES)), floats[1], words[2], words[3])
     clusters = Clusters(
-        np.zeros((k, d), np.float64),
-        np.zeros((k, d), np.float64),
+        np.zeros((k, padded), np.float64),
+        np.zeros((k, padded), np.float64),
         np.zeros((1, k), np.float64)[0],
         np.zeros((1, k), np.uint32)[0],
-        np.zeros((k, d), low),
+        np.zeros((k + 2, padded), low),
         np.zeros((k, 2), low),
     )
     running, offers = floats[3].reshape((-1, LANES)), np.zeros((MOST_TRIES, d), low)
-    scratch, state = np.zeros((max(k, 2 * MOST_TRIES), LANES), low), np.zeros((1, 1), np.uint64)[0]
-    weighted, total, least = False, _scatter(X, weights, points.labels, clusters.means), np.inf
+    scratch, state = np.zeros((max(k + 2, 2 * MOST_TRIES), LANES), low), np.zeros((1, 1), np.uint64)[0]
+    weighted, total, least = np.bool_(False), _scatter(X, weights, points.labels, clusters.means), np.inf
     for i in range(n):
         points.rows[i], points.weights[i] = i, weights[i]
         weighted |= hartigan and weights[i] != 1
     for r in range(len(costs)):
-        state[0] = np.uint64(first + r) * np.uint64(0xD1342543DE82EF95)
+        state[0] = stream(first + r)
         seed(points, k, start, given, state, floats[2], running, offers, scratch)
         gather(X, weights, points.labels, floats[2], clusters)
         descend(X, weights, points, border, clusters, hartigan, weighted, floats[2], scratch, words[4])
@@ -114,4 +114,10 @@ def measure(X: Floats, weights: Floats, labels: np.ndarray, centers: Floats) -> 
     for c in range(k):
         for j in range(d):
             centers[c, j] = anchors[c, j] + shifts[c, j] / mass[c, 0]
-    return _scatter(X, weights, labels, centers)
+    for i in range(len(X)):
+        for j in range(d):
+            shifts[0, j] = (shifts[0, j] if i else 0) + weights[i] * (X[i, j] - centers[labels[i], j]) ** 2
+    cost = 0.0
+    for j in range(d):
+        cost += shifts[0, j]
+    return cost

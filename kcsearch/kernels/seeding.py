@@ -5,14 +5,20 @@ import numpy as np
 from kcsearch.arrays import Floats
 from kcsearch.kernels.blocks import Blocks, distances
 from kcsearch.kernels.jit import step
-from kcsearch.kernels.simd import LANES, bits, count_bits, full, load, store, where
+from kcsearch.kernels.simd import LANES, bits, count_bits, full, load, store, total, where
 
 GIVEN, RANDOM = -1, 0  # any higher start is k-means++ with that many tries for each centre
 MOST_TRIES = 16
 
 
 @step
-def _uniform(state: np.ndarray) -> float:
+def stream(number: int) -> np.uint64:
+    """The state at which the random numbers of a restart begin."""
+    return np.uint64(number) * np.uint64(0xD1342543DE82EF95)
+
+
+@step
+def uniform(state: np.ndarray) -> float:
     """SplitMix64, in (0, 1)."""
     z = state[0] = state[0] + np.uint64(0x9E3779B97F4A7C15)
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
@@ -23,8 +29,8 @@ def _uniform(state: np.ndarray) -> float:
 @step
 def _draw(running: Floats, lanes: Floats, state: np.ndarray) -> tuple[int, int]:
     """A (block, lane) by its odds, from their running sums down each lane and across the lanes' totals."""
-    lane = count_bits(bits(load(lanes, 0) < _uniform(state) * lanes[LANES - 1])) & (LANES - 1)
-    goal, block, span = _uniform(state) * running[len(running) - 1, lane], 0, len(running)
+    lane = count_bits(bits(load(lanes, 0) < uniform(state) * lanes[LANES - 1])) & (LANES - 1)
+    goal, block, span = uniform(state) * running[len(running) - 1, lane], 0, len(running)
     while span > 1:
         half = span >> 1
         block += half if running[block + half - 1, lane] < goal else 0
@@ -37,10 +43,10 @@ def _choose(
     points: Blocks, nearest: Floats, running: Floats, tries: int, state: np.ndarray, offers: Floats, scratch: Floats
 ) -> int:
     """Draws `tries` points into `offers` and returns the one that lowers the cost most."""
-    total = 0.0
+    odds = 0.0
     for lane in range(LANES):
-        total += running[len(running) - 1, lane]
-        scratch[0, lane] = total
+        odds += running[len(running) - 1, lane]
+        scratch[0, lane] = odds
     for t in range(tries):
         block, lane = _draw(running, scratch[0], state)
         for j in range(offers.shape[1]):
@@ -56,9 +62,7 @@ def _choose(
             store(scratch, MOST_TRIES + t, load(scratch, MOST_TRIES + t) + where(new < old, new, old) * weight)
     best, least = 0, np.inf
     for t in range(tries):
-        cost = scratch[MOST_TRIES + t, 0]
-        for lane in range(1, LANES):
-            cost += scratch[MOST_TRIES + t, lane]
+        cost = total(load(scratch, MOST_TRIES + t))
         if cost < least:
             best, least = t, cost
     return best
@@ -94,7 +98,7 @@ def seed(
             best = _choose(points, nearest, running, max(start, 1) if c else 1, state, offers, scratch)
         center, odds = offers[best : best + 1], full(running, 0)
         for block in range(len(running)):
-            distances(points.coordinates, block, center, 1, scratch)
+            distances(points.coordinates, block, center, len(center), scratch)
             new, old = load(scratch, 0), load(nearest, block)
             store(points.labels, block, where(new < old, c, load(points.labels, block)))
             new = where(new < old, new, old)

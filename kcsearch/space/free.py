@@ -6,7 +6,7 @@ from kcsearch.arrays import Floats, Labels
 from kcsearch.partitions import canonical, moved
 from kcsearch.space.layout import Layout, Tally
 from kcsearch.space.optimizer import LENGTHS_BEFORE, SQUARES_AFTER, SQUARES_BEFORE, Problem, maximize
-from kcsearch.space.placement import means
+from kcsearch.space.placement import headings, means, push, tighten
 from kcsearch.space.rivals import best_rival, cost, optima
 
 MOST_CUTS = 10  # rounds of adding the rivals that the last solution overlooked
@@ -74,7 +74,9 @@ class Demands:
         squares = ((before[self.i] - before[self.j]) ** 2).sum(axis=1)
         size = 1 / (1 + squares) if reach[0] else 1 / np.sqrt(len(before) * (squares + 1e-4) * (1 + squares))
         tension = np.where(self.labels[self.i] == self.labels[self.j], size, -size)
-        return Problem(np.concatenate(measures), np.array(kinds), np.array(operands), terms, tension, reach)
+        return Problem(
+            np.ascontiguousarray(np.concatenate(measures)), np.array(kinds), np.array(operands), terms, tension, reach
+        )
 
 
 def _solve(
@@ -94,7 +96,7 @@ def plant(layout: Layout, aim: str, tally: Tally) -> tuple[Floats, Floats] | Non
     """
     assert layout.labels is not None and layout.rival is not None
     weights, labels, rival, m = layout.weights, layout.labels, layout.rival, len(layout.weights)
-    demands, planned = Demands(weights, labels, rival), moved(labels, rival, weights)
+    demands, planned = Demands(weights, labels, rival), layout.planned()
     demands.lose(np.concatenate([demands.tables(rival[None]), demands.single_moves()]), SQUARES_BEFORE)
     before = layout.points / np.sqrt(cost(layout.points, weights, labels) / weights.sum())
     pieces = canonical(labels * demands.k + rival)
@@ -139,4 +141,7 @@ def release(before: Floats, after: Floats, weights: Labels, labels: Labels, riva
         sides = _solve(problem, sides, rounds, steps, tally, -np.inf)[1]
         ratio, better = best_rival(sides[m:], weights, labels, tally)
         rival = better if ratio < 1 else rival
-    return sides[m:] * unit
+    after = sides[m:] * unit  # the penalties may not have converged, and a false Γ-transform would score falsely
+    tighten(before, after, labels, 0.0, 20)
+    push(before, after, labels, *headings(means(after, weights, labels)), 0.0, False)
+    return after

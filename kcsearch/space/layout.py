@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from kcsearch.arrays import Floats, Labels
+from kcsearch.partitions import moved
 
 # ask(name, low, high) is the sampler's choice of a number. A name means the same thing in every trial.
 Ask = Callable[[str, float, float], float]
@@ -21,6 +22,10 @@ class Layout:
     weights: Labels  # (m,)
     labels: Labels | None = None
     rival: Labels | None = None
+
+    def planned(self) -> int:
+        """How many points move if the rival wins."""
+        return 0 if self.labels is None or self.rival is None else moved(self.labels, self.rival, self.weights)
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from kcsearch.space.traps import harden
 
 TRIAL_WORK = 20_000  # several times what the sampler spends on choosing a trial
 MOST_HARDENED = 12  # sites; every move of a trap costs hundreds of restarts
+DRAWS = 3
 AIMS = {"moved": "moved", "gamma": "separation", "gap": "separation"}
 
 
@@ -29,7 +30,11 @@ def refine(
     found = []
     while tally.work < TRIAL_WORK:
         tally.work += 500
-        if candidate := _attempt(sample(), k, transform, objective, ask, rng, tally):
+        layout = sample()
+        if objective == "moved" and layout.rival is not None:  # drawing a plant costs far less than refining it
+            layout = max([layout, *(sample() for _ in range(DRAWS - 1))], key=Layout.planned)
+            tally.work += 500 * DRAWS
+        if candidate := _attempt(layout, k, transform, objective, ask, rng, tally):
             found.append((float(score(candidate)), candidate))
     return max(found, key=lambda entry: entry[0], default=None)
 

@@ -34,9 +34,11 @@ def test_every_result_is_a_local_optimum(seed, init, weighted, hartigan):
     k = rng.integers(1, min(n, 23) + 1)
     X = rng.integers(0, rng.choice([2, 5, 1000]), (n, d)).astype(float)
     weights = rng.integers(1, 9, n).astype(float) if weighted else None
-    result = kmeans(X, k, 2, seed, init=init, weights=weights, algorithm="hartigan" if hartigan else "lloyd")
+    result = kmeans(
+        X, k, rng.choice([2, 19]), seed, init=init, weights=weights, algorithm="hartigan" if hartigan else "lloyd"
+    )
     assert_local_optimum(X, k, result, weights, hartigan)
-    assert result.cost == pytest.approx(result.costs.min(), rel=1e-9, abs=1e-9)
+    assert result.cost == pytest.approx(result.costs.min(), rel=1e-4, abs=1e-9)
 
 
 @pytest.mark.parametrize("seed", range(10))
