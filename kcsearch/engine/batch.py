@@ -28,6 +28,7 @@ CONSISTENT_STEP = 0.2  # in score: how much nearer to a violation the next consi
 # Planting fails often, but each try has a fair chance. So a failure scores just above the identity or, with the
 # transform that needs nothing more to go right, above any other miss.
 NO_PLANT, NO_FREE_PLANT = -0.49, -0.001
+SHALLOW = (-0.01, 0.05)  # such hardness would show as a hit rate of 0, though many restarts hit or nearly do
 RAISED = -1.0
 LEAST_GAP = 1e-6  # before: with less, rounding would choose Γ
 
@@ -91,6 +92,8 @@ def _run(
     if found is None:
         return NO_FREE_PLANT if proposal.transform == families.FREE else NO_PLANT, None
     value, candidate = found
+    if spec.objective == "hardness" and SHALLOW[0] < value < SHALLOW[1]:
+        return value, None
     prized = violates(candidate) or (spec.objective == "hardness" and value > 0)
     kind = _kind(spec, proposal, candidate, prized)
     if value <= records.get(kind, -np.inf) + (0 if prized else CONSISTENT_STEP) or not (

@@ -14,6 +14,7 @@ from kcsearch.engine.schedule import BEST, RECENT, Lesson, learn
 from kcsearch.engine.spec import Spec
 from kcsearch.space.families import only_d
 
+VARYING = 0.1  # the share of trials whose families are random, or one family would fill the database
 SUCCESSES = 4  # of a geometry, before TPE chooses its parameters
 EXPLORING = 0.25  # the share of trials whose parameters stay random after that
 # The share of trials that TPE counts as good when it chooses families. At its default of a tenth, the best family soon
@@ -49,7 +50,9 @@ class Sampler:
 
     def propose(self, rng: np.random.Generator) -> "Proposal":
         """The shape is drawn evenly from the spec's ranges, so that a search covers them and not their easiest end."""
-        spec, families = self._spec, self._study(None).ask()
+        spec, study = self._spec, self._study(None)
+        study.sampler = self._random if rng.random() < VARYING else self._guides[0]
+        families = study.ask()
         geometry, transform = (families.suggest_categorical(name, choices) for name, choices in self._choices.items())
         k = int(rng.integers(spec.k[0], min(spec.k[1], spec.n[1] - 1) + 1))
         n, d = int(rng.integers(max(spec.n[0], k + 1), spec.n[1] + 1)), int(rng.integers(spec.d[0], spec.d[1] + 1))
@@ -73,7 +76,7 @@ class Sampler:
     def _study(self, geometry: str | None) -> optuna.Study:
         """The study of a geometry's parameters or, for None, of the families."""
         if geometry not in self._studies:
-            study = self._studies[geometry] = optuna.create_study(direction="maximize", sampler=self._guides[0])
+            study = self._studies[geometry] = optuna.create_study(direction="maximize", sampler=self._random)
             for score, params in learn(self._memory, self._told):
                 if geometry in (None, params["geometry"]):
                     own = {name: value for name, value in params.items() if (name in self._choices) == (not geometry)}
