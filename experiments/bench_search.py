@@ -81,7 +81,7 @@ def samplers(shape, fields, target, seeds, limit):
 
 def plain(shape, fields, target, seeds, limit):
     trials = round(50 * min(limit, 20))
-    (seconds, moved), summary = baseline.run(*shape, trials), search(shape, limit)[0]
+    (seconds, moved), summary = baseline.run(*shape, trials), search(shape, limit, **fields)[0]
     theirs, ours = trials / seconds, summary.candidates / summary.seconds
     rates = {"its candidates/s": round(theirs), "ours": round(ours), "times more": round(ours / theirs)}
     return {"baseline: seconds": round(seconds, 1), "moved, unproven": moved} | rates

@@ -8,12 +8,15 @@ from kcsearch.arrays import Floats
 from kcsearch.kernels.jit import step
 from kcsearch.kernels.simd import LANES, full, load, store
 
+ROUGH_FROM = 6  # dimensions; in fewer, dot products save nothing
+
 
 class Blocks(NamedTuple):
     coordinates: Floats  # (blocks, d, 16), float32 unless that is too coarse
     weights: Floats  # (16·blocks,), of the same type; 0 past the last point
-    rows: np.ndarray  # (16·blocks,) uint32: the row of X in each lane
+    norms: Floats  # the same for the squared lengths
     labels: np.ndarray  # (16·blocks,) uint32
+    seconds: np.ndarray  # the same for each point's best other cluster
 
 
 @step
@@ -45,3 +48,22 @@ def distances(coordinates: Floats, block: int, centers: Floats, count: int, out:
             e0 = load(coordinates, block * d + j) - centers[c, j]
             s0 = s0 + e0 * e0
         store(out, c, s0)
+
+
+@step
+def rough_distances(points: Blocks, block: int, centers: Floats, norms: Floats, count: int, out: Floats) -> None:
+    """The same by dot products and the centres' squared lengths: half the work, but cancellation makes it rough.
+
+    `centers`, `norms` and `out` need three spare rows.
+    """
+    d, own = points.coordinates.shape[1], load(points.norms, block)
+    for c in range(0, count, 4):
+        s0 = s1 = s2 = s3 = own * -0.5
+        for j in range(d):
+            x = load(points.coordinates, block * d + j)
+            s0, s1 = s0 + x * centers[c, j], s1 + x * centers[c + 1, j]
+            s2, s3 = s2 + x * centers[c + 2, j], s3 + x * centers[c + 3, j]
+        store(out, c, s0 * -2 + norms[c])
+        store(out, c + 1, s1 * -2 + norms[c + 1])
+        store(out, c + 2, s2 * -2 + norms[c + 2])
+        store(out, c + 3, s3 * -2 + norms[c + 3])

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kcsearch.arrays import Floats
-from kcsearch.kernels.blocks import Blocks, blocks_for, distances
+from kcsearch.kernels.blocks import ROUGH_FROM, Blocks, blocks_for, distances, rough_distances
 from kcsearch.kernels.jit import step
 from kcsearch.kernels.simd import LANES, bits, count_bits, full, load, load_quad, lowest_bit, store, total, where
 
@@ -18,7 +18,9 @@ RELATIVE, ABSOLUTE = 1e-4, 1e-10
 BLUR = 1e-13  # of a mean: a gain below this times the distance is rounding, and following it could cycle
 MOST_SWEEPS = 100_000  # ends a cycle that rounding causes all the same
 BORDER_FROM = 192  # with fewer points, a sweep over all of them costs less than collecting the border
-BORDER_SWEEPS = 40
+BORDER_SWEEPS, BORDER_WIDTH = 40, 8  # the border holds so many points for each that the last full sweep moved
+TRY_COST = 8  # points of a sweep, for each cluster, that cost as much as trying one point alone
+SETTLED = 10_000  # points for each move
 
 
 class Clusters(NamedTuple):
@@ -29,6 +31,7 @@ class Clusters(NamedTuple):
     mass: Floats  # (k,)
     sizes: np.ndarray  # (k,)
     centers: Floats  # (k, d): the means in the precision of the blocks
+    norms: Floats  # (k,): their squared lengths
     factors: Floats  # (k, 2): what a unit weight's squared distance costs on joining, and saves on leaving
 
 
@@ -46,10 +49,13 @@ def _add(clusters: Clusters, c: int, X: Floats, i: int, weight: float) -> None:
 @step
 def _recenter(clusters: Clusters, c: int, hartigan: bool) -> None:
     mass, quads = clusters.mass[c], clusters.sums.shape[1] >> 2
+    norm = full(load_quad(clusters.sums, 0), 0)
     for q in range(c * quads, c * quads + quads):
         mean = load_quad(clusters.sums, q) * (1 / mass)
+        norm = norm + mean * mean
         store(clusters.means, q, mean)
         store(clusters.centers, q, mean)
+    clusters.norms[c] = total(norm)
     clusters.factors[c, 0] = mass / (mass + 1) if hartigan else 1
     clusters.factors[c, 1] = mass / max(mass - 1, 0.5) if hartigan else 1
 
@@ -85,12 +91,28 @@ def gather(X: Floats, weights: Floats, labels: np.ndarray, nearest: Floats, clus
 
 
 @step
-def _gains(X: Floats, i: int, weight: float, old: int, new: int, clusters: Clusters, hartigan: bool) -> bool:
+def _move(X: Floats, weights: Floats, points: Blocks, i: int, clusters: Clusters, hartigan: bool) -> bool:
+    """Moves a point to its second cluster if that gains."""
+    weight, old, new = weights[i], np.int64(points.labels[i]), np.int64(points.seconds[i])
     leaving, joining = squared(X, i, clusters.means, old), squared(X, i, clusters.means, new)
     saves = clusters.mass[old] * (clusters.mass[new] + weight) if hartigan else 1.0
     costs = clusters.mass[new] * (clusters.mass[old] - weight) if hartigan else 1.0
     gain = leaving * saves - joining * costs
-    return gain * abs(gain) > (BLUR * saves) ** 2 * leaving and clusters.sizes[old] > 1
+    if gain * abs(gain) <= (BLUR * saves) ** 2 * leaving or clusters.sizes[old] == 1 or old == new:
+        return False
+    points.labels[i], points.seconds[i] = new, old
+    _add(clusters, old, X, i, -weight)
+    _add(clusters, new, X, i, weight)
+    if hartigan:
+        _recenter(clusters, old, hartigan)
+        _recenter(clusters, new, hartigan)
+    return True
+
+
+@step
+def _below(values: Floats, limit: Floats, block: int, n: int) -> int:
+    """The bits of the block's points whose value is below the limit."""
+    return bits(values < limit) & ((1 << min(n - block * LANES, LANES)) - 1)
 
 
 @step
@@ -98,18 +120,20 @@ def _sweep(
     X: Floats,
     weights: Floats,
     points: Blocks,
-    count: int,
     clusters: Clusters,
     hartigan: bool,
     weighted: bool,
+    rough: bool,
     slack: Floats,
     scratch: Floats,
-    offered: np.ndarray,
 ) -> int:
-    """Offers each of `count` points its best other cluster. Returns how many moved; `slack` is what each lacked."""
+    """Offers each point its best other cluster. Returns how many moved; `slack` is what each lacked."""
     k, moves = len(clusters.mass), 0
-    for block in range(blocks_for(count)):
-        distances(points.coordinates, block, clusters.centers, k, scratch)
+    for block in range(len(points.coordinates)):
+        if rough:
+            rough_distances(points, block, clusters.centers, clusters.norms, k, scratch)
+        else:
+            distances(points.coordinates, block, clusters.centers, k, scratch)
         label, weight = load(points.labels, block), load(points.weights, block)
         own, other, choice = full(scratch, 0), full(scratch, np.inf), label
         for c in range(k):
@@ -122,27 +146,17 @@ def _sweep(
             own, joining = where(mine, leaving, own), where(mine, np.inf, joining)
             choice, other = where(joining < other, c, choice), where(joining < other, joining, other)
         store(slack, block, other - own)
-        store(offered, 0, choice)
-        suspects = bits(other < own * (1 + RELATIVE) + ABSOLUTE) & ((1 << min(count - block * LANES, LANES)) - 1)
+        store(points.seconds, block, choice)
+        suspects = _below(other, own * (1 + RELATIVE) + ABSOLUTE, block, len(X))
         while suspects:
-            lane = lowest_bit(suspects)
+            moves += _move(X, weights, points, block * LANES + lowest_bit(suspects), clusters, hartigan)
             suspects &= suspects - 1
-            place = np.uint64(block * LANES + lane)
-            i, old, new = np.int64(points.rows[place]), np.int64(points.labels[place]), np.int64(offered[lane])
-            if _gains(X, i, weights[i], old, new, clusters, hartigan):
-                points.labels[place] = new
-                moves += 1
-                _add(clusters, old, X, i, -weights[i])
-                _add(clusters, new, X, i, weights[i])
-                if hartigan:
-                    _recenter(clusters, old, hartigan)
-                    _recenter(clusters, new, hartigan)
     return moves
 
 
 @step
-def _collect(points: Blocks, n: int, slack: Floats, limit: float, room: int, border: Blocks) -> tuple[int, float]:
-    """Copies up to `room` points of little slack to `border`. Returns how many, and a limit on slack for next time."""
+def _collect(n: int, slack: Floats, limit: float, room: int, border: np.ndarray) -> tuple[int, float]:
+    """Lists about `room` points of little slack in `border`. Returns how many, and the limit on slack that gave them."""
     for _ in range(16):
         count = 0
         for block in range(blocks_for(n)):
@@ -152,15 +166,10 @@ def _collect(points: Blocks, n: int, slack: Floats, limit: float, room: int, bor
         limit *= min(max(0.75 * room / (count + 1), 0.25), 4.0)
     count = 0
     for block in range(blocks_for(n)):
-        close = bits(load(slack, block) < limit) & ((1 << min(n - block * LANES, LANES)) - 1)
-        while close and count < room:
-            lane = lowest_bit(close)
+        close = _below(load(slack, block), full(slack, limit), block, n)
+        while close:
+            border[count], count = block * LANES + lowest_bit(close), count + 1
             close &= close - 1
-            i = block * LANES + lane
-            border.rows[count], border.labels[count], border.weights[count] = i, points.labels[i], points.weights[i]
-            for j in range(points.coordinates.shape[1]):
-                border.coordinates[count // LANES, j, count % LANES] = points.coordinates[block, j, lane]
-            count += 1
     return count, limit
 
 
@@ -169,35 +178,36 @@ def descend(
     X: Floats,
     weights: Floats,
     points: Blocks,
-    border: Blocks,
+    border: np.ndarray,
     clusters: Clusters,
     hartigan: bool,
     weighted: bool,
     slack: Floats,
     scratch: Floats,
-    offered: np.ndarray,
 ) -> None:
     """Sweeps until a sweep over all points moves none.
 
     Hartigan's method moves a point whenever that lowers the cost and updates the means at once; Lloyd's moves it to a
     nearer mean and updates them after the sweep. Late in a run only points near a border move, so between two full
-    sweeps Hartigan's method settles those alone.
+    sweeps Hartigan's method settles those alone, each between its two best clusters.
     """
-    n, limit = len(X), 1e-3
-    current, count, left = points, n, 0  # `left` counts the sweeps still to make over the border
+    n, d, k, limit = len(X), points.coordinates.shape[1], len(clusters.mass), 1e-3
+    # About how many points can be tried in that way for the price of one full sweep.
+    affordable = n * k * (d + 4) // (TRY_COST * (d + 12))
+    rough = hartigan and d >= ROUGH_FROM and n >= BORDER_FROM  # while many points move; the last sweep is never rough
     for sweep in range(MOST_SWEEPS):
         if sweep == 0 or not hartigan:
-            for c in range(len(clusters.mass)):
+            for c in range(k):
                 _recenter(clusters, c, hartigan)
-        moves = _sweep(X, weights, current, count, clusters, hartigan, weighted, slack, scratch, offered)
-        if left:
-            left = left - 1 if moves else 0
-            if not left:
-                for place in range(count):
-                    points.labels[border.rows[place]] = border.labels[place]
-                current, count = points, n
-        elif not moves:
+        moves = _sweep(X, weights, points, clusters, hartigan, weighted, rough, slack, scratch)
+        if not (moves or rough):
             return
-        elif hartigan and n >= BORDER_FROM and moves * 16 < n:
-            count, limit = _collect(points, n, slack, limit, min(max(16 * moves, n // 16, 32), n // 4), border)
-            current, left = border, BORDER_SWEEPS
+        rough &= moves * SETTLED > n
+        if hartigan and moves and n >= BORDER_FROM and moves * BORDER_WIDTH < min(affordable, n):
+            count, limit = _collect(n, slack, limit, max(BORDER_WIDTH * moves, min(affordable, n) // 16), border)
+            for _ in range(BORDER_SWEEPS):
+                moved = 0
+                for place in range(count):
+                    moved += _move(X, weights, points, np.int64(border[place]), clusters, hartigan)
+                if moved * 16 <= moves:
+                    break

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from kcsearch.arrays import Floats, Labels
 from kcsearch.errors import InputError
 from kcsearch.kernels.abreast import FEW_POINTS, run_abreast
+from kcsearch.kernels.blocks import ROUGH_FROM
 from kcsearch.kernels.restarts import lay_out, measure, run
 from kcsearch.kernels.seeding import GIVEN, RANDOM
 from kcsearch.kernels.simd import LANES, QUAD
@@ -121,6 +122,8 @@ def _restarts(
         raise InputError(f"need restarts ≥ 1 and the algorithm 'hartigan' or 'lloyd', not {restarts} and {algorithm!r}")
     n, d = X.shape
     start, first = _start(init, k, d), _first(seed)
+    if start > RANDOM and algorithm == "hartigan" and d >= ROUGH_FROM:
+        start += -start % 4  # tries are measured in fours, so these come free
     costs = np.empty(1 if start == GIVEN else restarts)
     results: Labels
     for precision in ("float32", "float64"):

@@ -64,29 +64,28 @@ def run(
     (n, padded), d, low = X.shape, coordinates.shape[1], coordinates.dtype
     keep_loops_rolled()
     size = blocks_for(n) * LANES
-    floats, words = np.zeros((4, size), low), np.zeros((5, size), np.uint32)
-    points = Blocks(coordinates, floats[0], words[0], words[1])
-    spare = np.zeros(((blocks_for(n) // 4 + 1) * d, LANES), low)
-    border = Blocks(spare.reshape((-1, d, LANES)), floats[1], words[2], words[3])
+    floats, words = np.zeros((4, size), low), np.zeros((3, size), np.uint32)
+    points = Blocks(coordinates, floats[0], floats[3], words[0], words[1])
     clusters = Clusters(
         np.zeros((k, padded), np.float64),
         np.zeros((k, padded), np.float64),
         np.zeros((1, k), np.float64)[0],
         np.zeros((1, k), np.uint32)[0],
-        np.zeros((k + 2, padded), low),
+        np.zeros((k + 3, padded), low),
+        np.zeros((1, k + 3), low)[0],
         np.zeros((k, 2), low),
     )
-    running, offers = floats[3].reshape((-1, LANES)), np.zeros((MOST_TRIES, d), low)
-    scratch, state = np.zeros((max(k + 2, 2 * MOST_TRIES), LANES), low), np.zeros((1, 1), np.uint64)[0]
-    weighted, total, least = np.bool_(False), _scatter(X, weights, points.labels, clusters.means), np.inf
+    running, offers = floats[1].reshape((-1, LANES)), np.zeros((MOST_TRIES, d), low)
+    scratch, state = np.zeros((max(k + 3, 2 * MOST_TRIES + 1), LANES), low), np.zeros((1, 1), np.uint64)[0]
+    weighted, total, least = np.bool_(False), _scatter(X, weights, points.labels, clusters.means), np.inf  # means are 0
     for i in range(n):
-        points.rows[i], points.weights[i] = i, weights[i]
+        points.weights[i], points.norms[i] = weights[i], squared(X, i, clusters.means, np.int64(0))
         weighted |= hartigan and weights[i] != 1
     for r in range(len(costs)):
         state[0] = stream(first + r)
         seed(points, k, start, given, state, floats[2], running, offers, scratch)
         gather(X, weights, points.labels, floats[2], clusters)
-        descend(X, weights, points, border, clusters, hartigan, weighted, floats[2], scratch, words[4])
+        descend(X, weights, points, words[2], clusters, hartigan, weighted, floats[2], scratch)
         cost = total
         for c in range(k):
             for j in range(d):

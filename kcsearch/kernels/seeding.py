@@ -3,7 +3,7 @@
 import numpy as np
 
 from kcsearch.arrays import Floats
-from kcsearch.kernels.blocks import Blocks, distances
+from kcsearch.kernels.blocks import ROUGH_FROM, Blocks, distances, rough_distances
 from kcsearch.kernels.jit import step
 from kcsearch.kernels.simd import LANES, bits, count_bits, full, load, store, total, where
 
@@ -42,7 +42,10 @@ def _draw(running: Floats, lanes: Floats, state: np.ndarray) -> tuple[int, int]:
 def _choose(
     points: Blocks, nearest: Floats, running: Floats, tries: int, state: np.ndarray, offers: Floats, scratch: Floats
 ) -> int:
-    """Draws `tries` points into `offers` and returns the one that lowers the cost most."""
+    """Draws `tries` points into `offers` and returns the one that lowers the cost most.
+
+    The rows of `scratch` hold their distances, then their costs, and then one row their squared lengths.
+    """
     odds = 0.0
     for lane in range(LANES):
         odds += running[len(running) - 1, lane]
@@ -51,11 +54,15 @@ def _choose(
         block, lane = _draw(running, scratch[0], state)
         for j in range(offers.shape[1]):
             offers[t, j] = points.coordinates[block, j, lane]
+        scratch[2 * MOST_TRIES, t] = points.norms[block * LANES + lane]
         store(scratch, MOST_TRIES + t, 0)
     if tries == 1:
         return 0
     for block in range(len(running)):
-        distances(points.coordinates, block, offers, tries, scratch)
+        if offers.shape[1] >= ROUGH_FROM:  # any of the offers is a fair start, so an error here does no harm
+            rough_distances(points, block, offers, scratch[2 * MOST_TRIES], tries, scratch)
+        else:
+            distances(points.coordinates, block, offers, tries, scratch)
         old, weight = load(nearest, block), load(points.weights, block)
         for t in range(tries):
             new = load(scratch, t)
