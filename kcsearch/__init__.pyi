@@ -1,21 +1,15 @@
+from .auditor.session import audit as audit
 from .case import Case as Case
 from .claiming.claims import claims as claims
 from .clusterable.ask import clusterability as clusterability
 from .clusterable.ask import clustering_distance as clustering_distance
 from .clusterable.ask import voronoi_extension as voronoi_extension
-from .errors import InputError as InputError
-from .errors import RunError as RunError
-from .kernels.kmeans import kmeans as kmeans
-from .proof.solve import solve as solve
-from .reporting.plot import plot_case as plot_case
-from .space.layout import Layout as Layout
-
-__version__: str
-from .auditor.session import audit as audit
 from .engine.prove import prove as prove
 from .engine.search import search as search
 from .engine.shrinking import shrink as shrink
 from .engine.study import export_study as export_study
+from .errors import InputError as InputError
+from .errors import RunError as RunError
 from .fixtures.fixture import Fixture as Fixture
 from .fixtures.fixture import corpus as corpus
 from .fixtures.fixture import parametrize as parametrize
@@ -23,12 +17,16 @@ from .fixtures.generators import derive as derive
 from .fixtures.generators import separated as separated
 from .fixtures.harvesting import harvest as harvest
 from .fixtures.writers import write_fixtures as write_fixtures
+from .kernels.kmeans import kmeans as kmeans
 from .points import read_points as read_points
 from .proof.check import check as check
 from .proof.separation import separation as separation
 from .proof.shrink import shrink_case as shrink_case
+from .proof.solve import solve as solve
 from .proof.verify import verify as verify
 from .reporting.page import report as report
+from .reporting.plot import plot_case as plot_case
+from .space.layout import Layout as Layout
 from .store.merge import import_cases as import_cases
 from .store.queries import cases as cases
 from .store.queries import export as export
@@ -39,3 +37,5 @@ from .store.searches import progress as progress
 from .store.searches import status as status
 from .store.sql import sql as sql
 from .store.writing import add_cases as add_cases
+
+__version__: str

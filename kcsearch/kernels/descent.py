@@ -10,7 +10,7 @@ import numpy as np
 
 from kcsearch.arrays import Floats
 from kcsearch.kernels.blocks import ROUGH_FROM, Blocks, blocks_for, distances, rough_distances
-from kcsearch.kernels.jit import step
+from kcsearch.kernels.jit import index, step
 from kcsearch.kernels.simd import LANES, bits, count_bits, full, load, load_quad, lowest_bit, store, total, where
 
 # float32 misjudges a squared distance s in the unit ball by less than RELATIVE·s + ABSOLUTE.
@@ -78,14 +78,14 @@ def gather(X: Floats, weights: Floats, labels: np.ndarray, nearest: Floats, clus
     for q in range(clusters.sums.size >> 2):
         store(clusters.sums, q, full(load_quad(X, 0), 0))
     for i in range(len(X)):
-        _add(clusters, np.int64(labels[i]), X, i, weights[i])
+        _add(clusters, index(labels[i]), X, i, weights[i])
     for c in range(len(clusters.mass)):
         if clusters.sizes[c] == 0:
-            far = np.int64(-1)
+            far = index(-1)
             for i in range(len(X)):
                 if clusters.sizes[labels[i]] > 1 and (far < 0 or nearest[i] > nearest[far]):
                     far = i
-            _add(clusters, np.int64(labels[far]), X, far, -weights[far])
+            _add(clusters, index(labels[far]), X, far, -weights[far])
             _add(clusters, c, X, far, weights[far])
             labels[far] = c
 
@@ -93,7 +93,7 @@ def gather(X: Floats, weights: Floats, labels: np.ndarray, nearest: Floats, clus
 @step
 def _move(X: Floats, weights: Floats, points: Blocks, i: int, clusters: Clusters, hartigan: bool) -> bool:
     """Moves a point to its second cluster if that gains."""
-    weight, old, new = weights[i], np.int64(points.labels[i]), np.int64(points.seconds[i])
+    weight, old, new = weights[i], index(points.labels[i]), index(points.seconds[i])
     leaving, joining = squared(X, i, clusters.means, old), squared(X, i, clusters.means, new)
     saves = clusters.mass[old] * (clusters.mass[new] + weight) if hartigan else 1.0
     costs = clusters.mass[new] * (clusters.mass[old] - weight) if hartigan else 1.0
@@ -156,7 +156,7 @@ def _sweep(
 
 @step
 def _collect(n: int, slack: Floats, limit: float, room: int, border: np.ndarray) -> tuple[int, float]:
-    """Lists about `room` points of little slack in `border`. Returns how many, and the limit on slack that gave them."""
+    """Lists about `room` points of little slack in `border`. Returns how many, and the limit that gave them."""
     for _ in range(16):
         count = 0
         for block in range(blocks_for(n)):
@@ -208,6 +208,6 @@ def descend(
             for _ in range(BORDER_SWEEPS):
                 moved = 0
                 for place in range(count):
-                    moved += _move(X, weights, points, np.int64(border[place]), clusters, hartigan)
+                    moved += _move(X, weights, points, index(border[place]), clusters, hartigan)
                 if moved * 16 <= moves:
                     break

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -25,3 +26,7 @@ jit = _compiler()  # IEEE arithmetic in the order written: the only kind that a 
 fast = _compiler(fastmath={"reassoc", "contract", "arcp", "nsz"})  # may reorder sums: only for proposals
 # A step of a hot loop. It cannot allocate, so arrays pass to it without reference counting, and it is always inlined.
 step = _compiler(fastmath={"reassoc", "contract", "arcp", "nsz"}, _nrt=False, forceinline=True, no_cpython_wrapper=True)
+
+# Numba compiles a function once for each type of its arguments, and a literal has a type of its own. These give one.
+index: Callable[[Any], int] = cast(Any, np.int64)
+flag: Callable[[Any], bool] = cast(Any, np.bool_)

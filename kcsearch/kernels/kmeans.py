@@ -43,14 +43,14 @@ def kmeans(
 ) -> Clustering:
     """The cheapest of `restarts` runs of k-means on the (n, d) points X, each run to convergence.
 
-    `init` is "k-means++" (the greedy kind), "random" (k points in distinct places), or (k, d) centres for a single run.
+    `init` is "k-means++", "random" (k points in distinct places), or (k, d) centres for a single run.
     `algorithm` is "hartigan", which ends where moving no single point lowers the cost, or "lloyd". No cluster is ever
     empty, and a point stays where it is on a tie. The result depends on the seed but not on the number of threads.
     """
     plain, (X, weights) = weights is None, _checked(X, k, weights)
     labels, centers = np.empty(len(X), np.int64), np.empty((k, X.shape[1]))
     if plain and len(X) <= FEW_POINTS and restarts >= LANES and isinstance(init, str) and algorithm == "hartigan":
-        costs = np.empty(restarts)
+        costs: Floats = np.empty(restarts)
         if run_abreast(X, int(k), _start(init, k, 0), _first(seed), costs, labels):
             return Clustering(labels, centers, measure(X, weights, labels, centers), costs)
     costs, (labels,) = _restarts(X, weights, k, restarts, seed, init, algorithm, every=False)
@@ -125,6 +125,8 @@ def _restarts(
     if start > RANDOM and algorithm == "hartigan" and d >= ROUGH_FROM:
         start += -start % 4  # tries are measured in fours, so these come free
     costs = np.empty(1 if start == GIVEN else restarts)
+    heaviest = weights[weights.argmax()]
+    weights = weights / heaviest  # into the range of float32
     results: Labels
     for precision in ("float32", "float64"):
         unit, middle = np.zeros((n, d + -d % QUAD)), np.zeros(d)
@@ -139,12 +141,12 @@ def _restarts(
             run(*problem, first, costs, results)
         else:
             results = _in_threads(problem, first, costs)
-        if not 0 < costs[costs.argmin()] < FLOAT32_RESOLVES * n * weights[weights.argmax()]:
+        if not 0 < costs[costs.argmin()] < FLOAT32_RESOLVES * n:
             break
-    return costs * (scale * scale), results
+    return costs * (scale * scale * heaviest), results
 
 
-def _in_threads(problem: "tuple[Floats, Floats, Floats, int, int, Floats, bool]", first: int, costs: Floats) -> Labels:
+def _in_threads(problem: tuple[Floats, Floats, Floats, int, int, Floats, bool], first: int, costs: Floats) -> Labels:
     """Shares the restarts out in pieces that are short enough for Ctrl-C, and returns the best labels as one row."""
     threads = min(vars(numba.config)["NUMBA_NUM_THREADS"], int(os.environ.get("OMP_NUM_THREADS") or 2**16))
     size = max(1, min(len(costs) // threads, 100_000_000 // (problem[0].size * problem[3])))

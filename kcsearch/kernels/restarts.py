@@ -5,7 +5,7 @@ import numpy as np
 from kcsearch.arrays import Floats
 from kcsearch.kernels.blocks import Blocks, blocks_for
 from kcsearch.kernels.descent import Clusters, descend, gather, squared
-from kcsearch.kernels.jit import fast, jit, step
+from kcsearch.kernels.jit import fast, flag, index, jit, step
 from kcsearch.kernels.seeding import MOST_TRIES, seed, stream
 from kcsearch.kernels.simd import LANES, keep_loops_rolled
 
@@ -40,7 +40,7 @@ def lay_out(X: Floats, unit: Floats, middle: Floats, coordinates: Floats) -> flo
 def _scatter(X: Floats, weights: Floats, labels: np.ndarray, means: Floats) -> float:
     total = 0.0
     for i in range(len(X)):
-        total += weights[i] * squared(X, i, means, np.int64(labels[i]))
+        total += weights[i] * squared(X, i, means, index(labels[i]))
     return total
 
 
@@ -77,9 +77,9 @@ def run(
     )
     running, offers = floats[1].reshape((-1, LANES)), np.zeros((MOST_TRIES, d), low)
     scratch, state = np.zeros((max(k + 3, 2 * MOST_TRIES + 1), LANES), low), np.zeros((1, 1), np.uint64)[0]
-    weighted, total, least = np.bool_(False), _scatter(X, weights, points.labels, clusters.means), np.inf  # means are 0
+    weighted, total, least = flag(False), _scatter(X, weights, points.labels, clusters.means), np.inf  # means are 0
     for i in range(n):
-        points.weights[i], points.norms[i] = weights[i], squared(X, i, clusters.means, np.int64(0))
+        points.weights[i], points.norms[i] = weights[i], squared(X, i, clusters.means, index(0))
         weighted |= hartigan and weights[i] != 1
     for r in range(len(costs)):
         state[0] = stream(first + r)
@@ -113,10 +113,8 @@ def measure(X: Floats, weights: Floats, labels: np.ndarray, centers: Floats) -> 
     for c in range(k):
         for j in range(d):
             centers[c, j] = anchors[c, j] + shifts[c, j] / mass[c, 0]
+    cost = 0.0
     for i in range(len(X)):
         for j in range(d):
-            shifts[0, j] = (shifts[0, j] if i else 0) + weights[i] * (X[i, j] - centers[labels[i], j]) ** 2
-    cost = 0.0
-    for j in range(d):
-        cost += shifts[0, j]
+            cost += weights[i] * (X[i, j] - centers[labels[i], j]) ** 2
     return cost

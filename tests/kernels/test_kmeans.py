@@ -52,6 +52,13 @@ def test_fine_structure_beside_a_huge_gap():
     assert kmeans(X.reshape(-1, 1), 4).cost == 8
 
 
+@pytest.mark.parametrize("unit", [1e-60, 1, 1e60])
+def test_weights_act_as_repeated_rows_in_any_unit(unit):
+    X, weights = np.array([[0], [4], [10], [13]]), np.array([30, 30, 1, 1])
+    best = naive.cost(X.repeat(weights, axis=0), np.repeat([0, 1, 1, 1], weights))
+    assert kmeans(X, 2, weights=weights * unit).cost / unit == pytest.approx(float(best))
+
+
 def test_lloyd_follows_scikit_learn_from_the_same_start():
     X = np.random.default_rng(0).random((500, 3))
     theirs = KMeans(7, init=X[:7], tol=0).fit(X)
