@@ -12,7 +12,7 @@ from kcsearch.kernels.restarts import lay_out
 from kcsearch.kernels.seeding import RANDOM, stream, uniform
 from kcsearch.kernels.simd import LANES, QUAD, bits, full, load, store, where
 
-FEW_POINTS = 256
+FEW_POINTS, SMALL_SIZE = 256, 16_384  # n, and n·d·k; beyond, waiting for the slowest lane costs more than it saves
 PLAIN_UP_TO = 12  # clusters; with so few, plain k-means++ starts well in one restart of many, and greed is wasted
 STAY = 1 - 1e-5
 TIGHTEST = 1e-5  # a mean squared distance in the unit ball

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from kcsearch.arrays import Floats, Labels
 from kcsearch.errors import InputError
-from kcsearch.kernels.abreast import FEW_POINTS, run_abreast
+from kcsearch.kernels.abreast import FEW_POINTS, SMALL_SIZE, run_abreast
 from kcsearch.kernels.blocks import ROUGH_FROM
 from kcsearch.kernels.restarts import lay_out, measure, run
 from kcsearch.kernels.seeding import GIVEN, RANDOM
@@ -49,7 +49,8 @@ def kmeans(
     """
     plain, (X, weights) = weights is None, _checked(X, k, weights)
     labels, centers = np.empty(len(X), np.int64), np.empty((k, X.shape[1]))
-    if plain and len(X) <= FEW_POINTS and restarts >= LANES and isinstance(init, str) and algorithm == "hartigan":
+    small = len(X) <= FEW_POINTS and X.size * k <= SMALL_SIZE
+    if plain and small and restarts >= LANES and isinstance(init, str) and algorithm == "hartigan":
         costs: Floats = np.empty(restarts)
         if run_abreast(X, int(k), _start(init, k, 0), _first(seed), costs, labels):
             return Clustering(labels, centers, measure(X, weights, labels, centers), costs)
@@ -138,7 +139,7 @@ def _restarts(
         problem = (unit, weights, coordinates, int(k), start, np.ascontiguousarray(given), algorithm == "hartigan")
         if every or n * (d + 4) * k * len(costs) < THREADS_FROM:
             results = np.empty((len(costs) if every else 1, n), np.int64)
-            run(*problem, first, costs, results)
+            run(*problem, len(costs), first, costs, results)
         else:
             results = _in_threads(problem, first, costs)
         if not 0 < costs[costs.argmin()] < FLOAT32_RESOLVES * n:
@@ -153,7 +154,7 @@ def _in_threads(problem: tuple[Floats, Floats, Floats, int, int, Floats, bool], 
 
     def piece(begin: int) -> tuple[float, int, Labels]:
         results = np.empty((1, len(problem[0])), np.int64)
-        run(*problem, first + begin, costs[begin : begin + size], results)
+        run(*problem, len(costs), first + begin, costs[begin : begin + size], results)
         return costs[begin : begin + size].min(), begin, results
 
     with ThreadPoolExecutor(threads) as pool:

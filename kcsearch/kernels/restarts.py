@@ -3,10 +3,10 @@
 import numpy as np
 
 from kcsearch.arrays import Floats
-from kcsearch.kernels.blocks import Blocks, blocks_for
+from kcsearch.kernels.blocks import ROUGH_FROM, Blocks, blocks_for
 from kcsearch.kernels.descent import Clusters, descend, gather, squared
 from kcsearch.kernels.jit import fast, flag, index, jit, step
-from kcsearch.kernels.seeding import MOST_TRIES, seed, stream
+from kcsearch.kernels.seeding import MOST_TABULATED, MOST_TRIES, Starts, seed, stream, tabulate
 from kcsearch.kernels.simd import LANES, keep_loops_rolled
 
 CANCELLATION = 1e-5  # below this share of the total sum of squares, a cost is summed point by point
@@ -53,13 +53,15 @@ def run(
     start: int,
     given: Floats,
     hartigan: bool,
+    restarts: int,
     first: int,
     costs: Floats,
     results: np.ndarray,
 ) -> None:
     """Runs the restarts with the seeds first, first + 1, ... into `costs`, on the output of `lay_out`.
 
-    `results` has a row of labels for each restart, or one row for the earliest of the cheapest.
+    `results` has a row of labels for each restart, or one row for the earliest of the cheapest. `restarts` counts
+    those of all threads, so that each makes the same choices.
     """
     (n, padded), d, low = X.shape, coordinates.shape[1], coordinates.dtype
     keep_loops_rolled()
@@ -75,15 +77,23 @@ def run(
         np.zeros((1, k + 3), low)[0],
         np.zeros((k, 2), low),
     )
-    running, offers = floats[1].reshape((-1, LANES)), np.zeros((MOST_TRIES, d), low)
-    scratch, state = np.zeros((max(k + 3, 2 * MOST_TRIES + 1), LANES), low), np.zeros((1, 1), np.uint64)[0]
+    scratch = np.zeros((max(k + 3, 2 * MOST_TRIES + 1), LANES), low)
+    side = size if n <= MOST_TABULATED and d >= ROUGH_FROM and restarts * k * (start + 1) > 2 * n else 0
+    starts = Starts(
+        np.zeros((1, 1), np.uint64)[0],
+        floats[1].reshape((-1, LANES)),
+        np.zeros((MOST_TRIES, d), low),
+        np.zeros((1, MOST_TRIES), np.uint32)[0],
+        np.zeros((side, side), low),
+    )
+    tabulate(points, starts, scratch)
     weighted, total, least = flag(False), _scatter(X, weights, points.labels, clusters.means), np.inf  # means are 0
     for i in range(n):
         points.weights[i], points.norms[i] = weights[i], squared(X, i, clusters.means, index(0))
         weighted |= hartigan and weights[i] != 1
     for r in range(len(costs)):
-        state[0] = stream(first + r)
-        seed(points, k, start, given, state, floats[2], running, offers, scratch)
+        starts.state[0] = stream(first + r)
+        seed(points, k, start, given, starts, floats[2], scratch)
         gather(X, weights, points.labels, floats[2], clusters)
         descend(X, weights, points, words[2], clusters, hartigan, weighted, floats[2], scratch)
         cost = total

@@ -1,5 +1,7 @@
 """The starts of k-means: greedy k-means++, random points, or given centres."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from kcsearch.arrays import Floats
@@ -8,7 +10,16 @@ from kcsearch.kernels.jit import step
 from kcsearch.kernels.simd import LANES, bits, count_bits, full, load, store, total, where
 
 GIVEN, RANDOM = -1, 0  # any higher start is k-means++ with that many tries for each centre
-MOST_TRIES = 16
+MOST_TRIES = LANES
+MOST_TABULATED = 2048  # points; a larger table is no quicker to read than to compute
+
+
+class Starts(NamedTuple):
+    state: np.ndarray  # (1,) uint64, of the random numbers
+    running: Floats  # (blocks, 16): the odds of the points, summed down each lane
+    offers: Floats  # (MOST_TRIES, d): points on trial as the next centre
+    rows: np.ndarray  # (MOST_TRIES,): which they are
+    table: Floats  # all squared distances, where the restarts would compute each several times; else empty
 
 
 @step
@@ -39,27 +50,42 @@ def _draw(running: Floats, lanes: Floats, state: np.ndarray) -> tuple[int, int]:
 
 
 @step
-def _choose(
-    points: Blocks, nearest: Floats, running: Floats, tries: int, state: np.ndarray, offers: Floats, scratch: Floats
-) -> int:
-    """Draws `tries` points into `offers` and returns the one that lowers the cost most.
+def tabulate(points: Blocks, starts: Starts, scratch: Floats) -> None:
+    """Fills the table of distances, if there is one."""
+    blocks, d = points.coordinates.shape[:2]
+    for own in range(len(starts.table) // LANES):
+        for lane in range(LANES):
+            for j in range(d):
+                starts.offers[lane, j] = points.coordinates[own, j, lane]
+        for block in range(blocks):
+            distances(points.coordinates, block, starts.offers, len(starts.offers), scratch)
+            for lane in range(LANES):
+                store(starts.table, (own * LANES + lane) * blocks + block, load(scratch, lane))
+
+
+@step
+def _choose(points: Blocks, nearest: Floats, starts: Starts, tries: int, scratch: Floats) -> int:
+    """Draws `tries` offers and returns the one that lowers the cost most.
 
     The rows of `scratch` hold their distances, then their costs, and then one row their squared lengths.
     """
-    odds = 0.0
+    running, offers, odds = starts.running, starts.offers, 0.0
     for lane in range(LANES):
         odds += running[len(running) - 1, lane]
         scratch[0, lane] = odds
     for t in range(tries):
-        block, lane = _draw(running, scratch[0], state)
-        for j in range(offers.shape[1]):
+        block, lane = _draw(running, scratch[0], starts.state)
+        starts.rows[t], scratch[2 * MOST_TRIES, t] = block * LANES + lane, points.norms[block * LANES + lane]
+        for j in range(0 if len(starts.table) else offers.shape[1]):
             offers[t, j] = points.coordinates[block, j, lane]
-        scratch[2 * MOST_TRIES, t] = points.norms[block * LANES + lane]
         store(scratch, MOST_TRIES + t, 0)
     if tries == 1:
         return 0
     for block in range(len(running)):
-        if offers.shape[1] >= ROUGH_FROM:  # any of the offers is a fair start, so an error here does no harm
+        if len(starts.table):
+            for t in range(tries):
+                store(scratch, t, load(starts.table, starts.rows[t] * len(running) + block))
+        elif offers.shape[1] >= ROUGH_FROM:  # any of the offers is a fair start, so an error here does no harm
             rough_distances(points, block, offers, scratch[2 * MOST_TRIES], tries, scratch)
         else:
             distances(points.coordinates, block, offers, tries, scratch)
@@ -76,36 +102,29 @@ def _choose(
 
 
 @step
-def seed(
-    points: Blocks,
-    k: int,
-    start: int,
-    given: Floats,
-    state: np.ndarray,
-    nearest: Floats,
-    running: Floats,
-    offers: Floats,
-    scratch: Floats,
-) -> None:
+def seed(points: Blocks, k: int, start: int, given: Floats, starts: Starts, nearest: Floats, scratch: Floats) -> None:
     """Sets each point's label to its nearest of k starting centres, the first on a tie, and `nearest` to how near.
 
-    A place is drawn twice only when every place is taken. `running` is (blocks, 16) and `offers` (MOST_TRIES, d).
+    A place is drawn twice only when every place is taken.
     """
-    odds = full(running, 0)
+    running, odds = starts.running, full(scratch, 0)
     for block in range(len(running)):
         odds = odds + load(points.weights, block)
         store(running, block, odds)
         store(nearest, block, np.inf)
     for c in range(k):
         if start == GIVEN:
-            for j in range(offers.shape[1]):
-                offers[0, j] = given[c, j]
+            for j in range(starts.offers.shape[1]):
+                starts.offers[0, j] = given[c, j]
             best = 0
         else:
-            best = _choose(points, nearest, running, max(start, 1) if c else 1, state, offers, scratch)
-        center, odds = offers[best : best + 1], full(running, 0)
+            best = _choose(points, nearest, starts, max(start, 1) if c else 1, scratch)
+        center, odds = starts.offers[best : best + 1], full(running, 0)
         for block in range(len(running)):
-            distances(points.coordinates, block, center, len(center), scratch)
+            if len(starts.table):
+                store(scratch, 0, load(starts.table, starts.rows[best] * len(running) + block))
+            else:
+                distances(points.coordinates, block, center, len(center), scratch)
             new, old = load(scratch, 0), load(nearest, block)
             store(points.labels, block, where(new < old, c, load(points.labels, block)))
             new = where(new < old, new, old)
