@@ -5,13 +5,9 @@ Run it on a quiet machine with 5 GB of free disk. DB is an empty PostgreSQL data
 
 import shlex
 import statistics
-import subprocess
-import sys
-import time
-from contextlib import suppress
 from itertools import count, takewhile
 
-import psutil
+from bench_commands import measure
 from replay import NAME, SPEC, command_line, journal_of, record, replay
 
 import kcsearch
@@ -39,20 +35,6 @@ def fill(db, path, cases):
             journal.transact(lambda connection: connection.exec_driver_sql("ANALYZE"))
 
 
-def measure(command, db):
-    """Seconds and peak MB. The peak is sampled, since a child's own figure starts from that of its parent."""
-    start, peak = time.perf_counter(), 0
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    process = psutil.Popen([sys.executable, "-m", "kcsearch", *shlex.split(command), "--db", db], **quiet)
-    while process.poll() is None:
-        with suppress(psutil.Error):
-            peak = max(peak, process.memory_info().rss)
-        time.sleep(0.005)
-    if process.returncode:
-        sys.exit(f"`{command}` failed")
-    return time.perf_counter() - start, peak / 1e6
-
-
 if __name__ == "__main__":
     arguments, folder = command_line(__doc__, "bench_store")
     db = arguments.db or str(folder / "cases.db")
@@ -61,5 +43,7 @@ if __name__ == "__main__":
     print(f"| command, on {stored['cases']:,} cases | median seconds | peak MB |\n|---|---|---|")
     for command in QUICK_COMMANDS + LONG_COMMANDS:
         repeats = 1 if arguments.quick or command in LONG_COMMANDS else 3
-        seconds, peaks = zip(*(measure(command.format_map(stored), db) for _ in range(repeats)), strict=True)
+        seconds, peaks = zip(
+            *(measure(f"{command.format_map(stored)} --db {shlex.quote(db)}") for _ in range(repeats)), strict=True
+        )
         print(f"| `{command.format(id='ID')}` | {statistics.median(seconds):.2f} | {max(peaks):.0f} |", flush=True)
