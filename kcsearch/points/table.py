@@ -94,9 +94,8 @@ def _separator(lines: list[str]) -> str:
             if mark == "\t" and all(re.search(r",\t|\d +[-\d]", line) for line in lines):
                 continue  # the tabs only pad another separator
             return " " if mark == "," and spaced_decimals else mark
-    return (
-        " " if len(lines) < 2 or any(re.search(r"(^|\s)[-+−.]*\d", line) for line in lines) else "\t"
-    )  # "\t": only names
+    only_names = len(lines) > 1 and not any(re.search(r"(^|\s)[-+−.]*\d", line) for line in lines)
+    return "\t" if only_names else " "
 
 
 def _is_data(row: Row) -> bool:
@@ -119,18 +118,20 @@ def _first_data_row(rows: list[Row]) -> int:
             continue
         header_follows = i + 2 < len(rows) and _is_data(rows[i + 1]) and not any(_numbers(rows[i + 1]))
         is_title = not numbers[0] and numbers != usual and (len(row) != len(usual) or header_follows)
-        if not is_title and not _is_numbered_header(row, rows[i + 1 :]):
+        if not is_title and not _is_numbered_header(row, rows[i - 1] if i else [], rows[i + 1 :]):
             return i
     return len(rows)
 
 
-def _is_numbered_header(row: Row, below: list[Row]) -> bool:
+def _is_numbered_header(row: Row, above: Row, below: list[Row]) -> bool:
     """pandas names the columns of an array 0, 1, 2..., and writes every float with a decimal mark."""
     indexed = row[0] == ""
     if not below or row[indexed:] != [str(i) for i in range(len(row) - indexed)]:
         return False
     if indexed:
-        return all(other[0] for other in below)
+        # Under a header, or above decimals, it is a point whose first value is missing.
+        named = len(above) == len(row) and all(above)
+        return not named and all(other[0] and not re.fullmatch(r"[-+]?\d*[.,]\d+", other[0]) for other in below)
     floats = all(re.search("[.,e]", cell) for other in below for cell in other)
     if floats or len(row) > 2:
         log.warning("the row %s is taken for %s", ",".join(row)[:20], "a header" if floats and row[1:] else "a point")

@@ -16,10 +16,11 @@ from kcsearch.proof.shrink.state import Shrinker
 MOST_DELETIONS = 60  # tries for each size of chunk, and for the axes
 
 
-def shrink_case(case: Case, keep: Callable[[Case], bool] | None = None) -> Case:
+def shrink_case(case: Case, keep: Callable[[Case], bool] | None = None, effort: float = 1.0) -> Case:
     """A proven case with the same k and verdict that is no more complex, and the same one every time.
 
     Every step is judged in full, and must satisfy `keep` if that is given. More than k points always remain.
+    `effort` scales the search for smaller integers.
     """
     if case.verdict == "unproven":
         raise InputError(f"case {case.id} is unproven, so it has no verdict to keep; run `kcsearch prove` first")
@@ -29,7 +30,7 @@ def shrink_case(case: Case, keep: Callable[[Case], bool] | None = None) -> Case:
             reshape(shrinker)
         _delete_points(shrinker)
         _delete_axes(shrinker)
-    lower_integers(shrinker)
+    lower_integers(shrinker, effort)
     if shrinker.best is case:
         return case
     best = shrinker.best if keep else measured(shrinker.best)

@@ -16,7 +16,7 @@ PATIENCE = 25  # generations without a simpler case
 MOST_GENERATIONS = 300
 
 
-def lower_integers(shrinker: Shrinker) -> None:
+def lower_integers(shrinker: Shrinker, effort: float) -> None:
     case, random = shrinker.best, shrinker.random
     sides = centred(np.stack([case.before, case.after]))
     steps = sides - sides[:, :1]
@@ -28,14 +28,13 @@ def lower_integers(shrinker: Shrinker) -> None:
     sides = centred(np.stack([case.before, case.after]))
     population = divided(sides, 1 << max(int(abs(sides).max()).bit_length() - 50, 0))[None]
     sieve, stale = Sieve(case, population[0], random), 0
-    count = min(MOST_MUTANTS, GENERATION // (case.n**2 * case.d) + 8)
+    count = int(effort * min(MOST_MUTANTS, GENERATION // (case.n**2 * case.d))) + 8
     for _ in range(MOST_GENERATIONS):
         mutants = _mutants(population[random.integers(len(population), size=count)], case.labels_before, random)
         found = np.concatenate([population, sieve.passing(mutants)])
         sizes, order = np.unique(_sizes(found) + _tiebreak(found), return_index=True)
-        best = _sizes(np.stack([shrinker.best.before, shrinker.best.after]).clip(-(2**60), 2**60)[None].astype(float))[
-            0
-        ]
+        held = np.stack([shrinker.best.before, shrinker.best.after]).clip(-(2**60), 2**60)
+        (best,) = _sizes(held[None].astype(float))
         simpler, stale = int(np.searchsorted(sizes, best)), stale + 1
         # The simplest first, then ever more cautious ones: the sieve knows only some rivals, and nothing of `keep`.
         for rank in np.unique(np.geomspace(1, simpler, 6).round().astype(int) - 1) if simpler else []:
@@ -44,7 +43,7 @@ def lower_integers(shrinker: Shrinker) -> None:
                 simpler, stale = rank, 0
                 break
             sieve.learn(found[order[rank]])
-        if stale > PATIENCE:
+        if stale > effort * PATIENCE:
             return
         if simpler < len(order):
             population = found[order[simpler : simpler + SURVIVORS]]
@@ -107,9 +106,8 @@ def _mutants(parents: Floats, labels: Labels, random: np.random.Generator) -> Fl
         pivots, rows = random.integers(n, size=m), np.arange(m)
         axes = random.integers(d, size=m)
         along = X[rows, 0, :, axes] * random.choice([-1, 1], (m, 1))
-        near = np.abs(parents - parents[rows, :, pivots][:, :, None]).max(axis=(1, 3)) < n ** random.uniform(
-            -1, 1, (m, 1)
-        )
+        reach = n ** random.uniform(-1, 1, (m, 1))
+        near = np.abs(parents - parents[rows, :, pivots][:, :, None]).max(axis=(1, 3)) < reach
         groups = [near, labels == labels[pivots, None], along >= along[rows, pivots, None]]
         movers = np.stack(groups)[random.choice(3, m, p=[0.6, 0.2, 0.2]), rows, None, :, None]
         sides = np.array([[1, 0], [0, 1], [1, 1], [1, 1]])[random.integers(4, size=m), :, None, None]
