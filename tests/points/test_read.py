@@ -191,3 +191,10 @@ def test_bad_labels(saved):
     for text in ("1\nnan\n", "5,2\n3,4\n"):
         with pytest.raises(InputError, match="label"):
             read_labels(saved(text))
+
+
+@pytest.mark.parametrize("text", ["x,y\n,0\n6,0\n3,5\n", ",0\n6.25,0\n3,5.5\n"])
+def test_a_missing_first_value_is_not_taken_for_a_header_from_pandas(text, tmp_path):
+    (path := tmp_path / "points.csv").write_text(text)
+    with pytest.raises(InputError, match="missing"):
+        read_points(path)
