@@ -108,12 +108,14 @@ def _conclude(summary: "Summary", db: str, form: str) -> None:
 
     show_record({name: value for name, value in vars(summary).items() if value is not None or form == "json"}, form)
     tried = f"{summary.trials:,} trials ({summary.candidates:,} candidates)"
-    if summary.answer == "immune":
+    case = kcsearch.get_case(summary.best, db) if summary.best else None
+    if summary.answer == "undecided" and case and case.gap_before == 0:
+        say("\nThese points have two best partitions, so there is no one Γ for a transform to keep.")
+    elif summary.answer == "immune":
         say("\nImmune: it is proven that no Γ-transform changes the optimum of these points.")
     elif not summary.violations:
         say(f"\nNo proven violation in {tried}. That is no proof that there is none; a larger budget resumes.")
-    if summary.best:
-        case = kcsearch.get_case(summary.best, db)
+    if case:
         say(
             f"\nBest case: {case.id}, {case.verdict} at n={case.n} d={case.d} k={case.k}, "
             f"{case.moved} moved, strength {case.strength:.4g}"

@@ -96,9 +96,8 @@ def _run(
         return value, None
     prized = violates(candidate) or (spec.objective == "hardness" and value > 0)
     kind = _kind(spec, proposal, candidate, prized)
-    if value <= records.get(kind, -np.inf) + (0 if prized else CONSISTENT_STEP) or not (
-        data or candidate.gap > LEAST_GAP
-    ):
+    to_beat = records.get(kind, -np.inf) + (0 if prized else CONSISTENT_STEP)
+    if value <= to_beat or not (data or candidate.gap > LEAST_GAP):
         return value, None
     case = data.judge(candidate, thorough) if data else _judge(candidate, k, prized)
     if case is None:
@@ -107,7 +106,8 @@ def _run(
         records[kind] = value
     if case.verdict == "unproven" or (violates(candidate) and case.verdict != "violation"):
         value = min(value, 0.0)
-    if case.verdict in ("violation", "consistent") or (case.verdict == "unproven" and prized):
+    tied_data = data and case.gap_before == 0  # the user must learn why no search of these points can succeed
+    if case.verdict in ("violation", "consistent") or (case.verdict == "unproven" and prized) or tied_data:
         return value, replace(case, geometry=proposal.geometry, transform=proposal.transform)
     return value, None
 

@@ -73,6 +73,11 @@ def test_own_data_stays_as_given(offset, unit):
     assert naive.ranking(case.after, 2)[0][0] == case.cost_after < naive.cost(case.after, case.labels_before)
 
 
+def test_own_data_with_a_tied_optimum_is_called_so(cli):
+    result = cli("search", "--data", "-", "-k", 2, "--trials", 4, "--workers", 0, input="0,0\n0,7\n7,0\n7,7\n")
+    assert (result.exit_code, "two best partitions" in result.stderr) == (3, True)
+
+
 def test_a_shorter_batch_is_a_prefix_and_the_memory_matters():
     spec = make_spec(n="6:12", seed=3)
     short, long = run_batch(spec, 2, 5, []), run_batch(spec, 2, 10, [])
