@@ -66,10 +66,9 @@ def local_optima(
     *,
     init: Any = "k-means++",
     weights: ArrayLike | None = None,
-    algorithm: str = "hartigan",
 ) -> tuple[Floats, Labels]:
     """The costs (r,) and labels (r, n) of the results of distinct cost, cheapest first. It uses one thread."""
-    costs, results = _restarts(*_checked(X, k, weights), k, restarts, seed, init, algorithm, every=True)
+    costs, results = _restarts(*_checked(X, k, weights), k, restarts, seed, init, "hartigan", every=True)
     order = costs.argsort(kind="stable")
     costs = costs[order]
     new = np.concatenate(([True], costs[1:] > costs[:-1] * (1 + SAME_COST)))

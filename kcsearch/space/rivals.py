@@ -3,12 +3,10 @@
 import numpy as np
 
 from kcsearch.arrays import Floats, Labels
-from kcsearch.kernels.kmeans import local_optima
+from kcsearch.kernels.kmeans import SAME_COST, local_optima
 from kcsearch.partitions import canonical, moved
 from kcsearch.space.layout import Candidate, Tally
 from kcsearch.space.placement import means
-
-SAME = 1e-9  # costs this near are taken for the same partition's
 
 
 def cost(X: Floats, weights: Labels, labels: Labels) -> float:
@@ -16,7 +14,7 @@ def cost(X: Floats, weights: Labels, labels: Labels) -> float:
 
 
 def optima(X: Floats, weights: Labels, k: int, tally: Tally) -> tuple[Floats, Labels]:
-    """Local optima, cheapest first. Random starts join in on few sites, where k-means++ always starts alike."""
+    """Local optima, cheapest first. The starts are random on few sites, where k-means++ always starts alike."""
     tally.work += 100 + X.size * k
     return local_optima(X, k, weights=weights, init="random" if len(X) <= 6 * k else "k-means++")
 
@@ -42,7 +40,7 @@ def best_rival(X: Floats, weights: Labels, labels: Labels, tally: Tally) -> tupl
     best, rival = own + changes[site, cluster], labels.copy()
     rival[site] = cluster
     for other, partition in zip(*(part[:2] for part in optima(X, weights, labels.max() + 1, tally)), strict=True):
-        if other < best and (abs(other - own) > SAME * own or (canonical(partition) != canonical(labels)).any()):
+        if other < best and (abs(other - own) > SAME_COST * own or (canonical(partition) != canonical(labels)).any()):
             best, rival = other, partition
     return best / own, rival
 
