@@ -66,7 +66,7 @@ def run_batch(
 def warm_up() -> None:
     """Compile, or load, every kernel that a search uses."""
     optimum.warm_up()
-    kmeans(np.array([[0], [1], [2], [1e9]]), 2)  # too tight for float32, so it tries every kernel of k-means in turn
+    kmeans(np.arange(4)[:, None], 2, restarts=1)
     for transform in ("free", "gravitational"):
         run_batch(Spec(n=(9, 9), k=(2, 2), geometry=("blobs",), transform=(transform,)), 0, 1, [])
 

@@ -7,13 +7,12 @@ clusters that are too tight for that. A point stays unless it gains a share of 1
 import numpy as np
 
 from kcsearch.arrays import Floats, Labels
+from kcsearch.kernels.blocks import normalize
 from kcsearch.kernels.jit import fast, step
-from kcsearch.kernels.restarts import lay_out
 from kcsearch.kernels.seeding import RANDOM, stream, uniform
-from kcsearch.kernels.simd import LANES, QUAD, bits, full, load, store, where
+from kcsearch.kernels.simd import LANES, bits, full, larger, load, recast, smaller, store, where
 
-FEW_POINTS, SMALL_SIZE = 256, 16_384  # n, and n·d·k; beyond, waiting for the slowest lane costs more than it saves
-PLAIN_UP_TO = 12  # clusters; with so few, plain k-means++ starts well in one restart of many, and greed is wasted
+MOST_WORK = 16  # d·k; with more, the table of distances is quicker
 STAY = 1 - 1e-5
 TIGHTEST = 1e-5  # a mean squared distance in the unit ball
 MOST_SWEEPS = 200
@@ -53,29 +52,18 @@ def _seed(
     tables: Floats,
     scratch: Floats,
 ) -> None:
-    """Labels each point by its nearest starting centre. Row k of `centers` holds a centre on trial."""
-    nearest, running, d = tables[0], tables[1], X.shape[1]
+    """Labels each point by its nearest starting centre. So few clusters need no greedy k-means++."""
+    nearest, running = tables[0], tables[1]
     for i in range(len(X)):
         store(nearest, i, np.inf)
         store(running, i, i + 1)
     for c in range(k):
-        least = full(centers, np.inf)
-        for _ in range(start if c and k > PLAIN_UP_TO else 0):
-            _draw(X, running, state, centers, k, scratch)
-            cost = full(centers, 0)
-            for i in range(len(X)):
-                new = _distance(X, i, centers, k)
-                cost = cost + where(new < load(nearest, i), new, load(nearest, i))
-            for j in range(d):
-                store(centers, c * d + j, where(cost < least, load(centers, k * d + j), load(centers, c * d + j)))
-            least = where(cost < least, cost, least)
-        if not bits(least < np.inf):
-            _draw(X, running, state, centers, c, scratch)
+        _draw(X, running, state, centers, c, scratch)
         odds = full(centers, 0)
         for i in range(len(X)):
             new, old = _distance(X, i, centers, c), load(nearest, i)
-            store(labels, i, where(new < old, c, load(labels, i)))
-            new = where(new < old, new, old)
+            new = smaller(new, old)
+            store(labels, i, larger(load(labels, i) if c else full(labels, 0), smaller(recast(old - new), c)))
             store(nearest, i, new)
             odds = odds + (where(full(new, 0) < new, 1, new) if start == RANDOM else new)
             store(running, i, odds)
@@ -140,11 +128,11 @@ def _descend(X: Floats, k: int, centers: Floats, labels: np.ndarray, sizes: Floa
 def run_abreast(X: Floats, k: int, start: int, first: int, costs: Floats, result: Labels) -> bool:
     """Fills `costs`, and `result` with the best labels. False if the data is too tight, too large or not finite."""
     n, d = X.shape
-    unit, coordinates = np.zeros((n, d + -d % QUAD), np.float64), np.zeros((n // LANES + 1, d, LANES), np.float32)
-    scale, d = lay_out(X, unit, np.zeros((1, d), np.float64)[0], coordinates), d + d % 2
+    unit = np.zeros((n, d + d % 2), np.float64)
+    scale, d = normalize(X, unit, np.zeros((1, d), np.float64)[0]), d + d % 2
     if not scale < 1e150:
         return False
-    points, centers = np.zeros((n, d), np.float32), np.zeros(((k + 1) * d, LANES), np.float32)
+    points, centers = np.zeros((n, d), np.float32), np.zeros((k * d, LANES), np.float32)
     sizes, tables = np.zeros((3 * k, LANES), np.float32), np.zeros((2, n, LANES), np.float32)
     labels, state = np.zeros((n, LANES), np.uint32), np.zeros((1, 1), np.uint64)[0]
     for i in range(n):

@@ -1,69 +1,181 @@
-"""Points laid out for vector arithmetic: 16 to a block, one vector for each coordinate."""
+"""Points laid out for vector arithmetic, 16 to a block, and their squared distances to centres.
+
+A fine layout has one vector of float64 for each coordinate. A coarse one rounds the coordinates to int16 and has one
+vector for each two. It is a quarter of the size, and its dot products are exact and eight times as quick.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from kcsearch.arrays import Floats
-from kcsearch.kernels.jit import step
-from kcsearch.kernels.simd import LANES, full, load, store
+from kcsearch.kernels.jit import index, jit, step
+from kcsearch.kernels.simd import (
+    LANES,
+    dot_shorts,
+    full,
+    larger,
+    load,
+    load_quad,
+    recast,
+    round_off,
+    singles,
+    smaller,
+    store,
+    store_shorts,
+    total,
+)
 
-ROUGH_FROM = 6  # dimensions; in fewer, dot products save nothing
+RADIUS = 32_000  # of the coarse points: a coordinate fits in int16, and half a squared distance in int32
 
 
 class Blocks(NamedTuple):
-    coordinates: Floats  # (blocks, d, 16), float32 unless that is too coarse
-    weights: Floats  # (16·blocks,), of the same type; 0 past the last point
-    norms: Floats  # the same for the squared lengths
-    labels: np.ndarray  # (16·blocks,) uint32
-    seconds: np.ndarray  # the same for each point's best other cluster
+    """One of the two layouts has no blocks."""
+
+    fine: Floats  # (blocks, d, 16)
+    coarse: np.ndarray  # (blocks, d/2, 16) uint32
+    norms: np.ndarray  # (blocks, 16) uint32: half the squared lengths of the coarse points
+    zoom: float  # from the unit ball to the coarse units
 
 
-@step
-def blocks_for(n: int) -> int:
-    return (n + LANES - 1) // LANES
+class Centers(NamedTuple):
+    """The same for centres, one to a row."""
+
+    fine: Floats
+    coarse: np.ndarray  # negated
+    norms: np.ndarray
 
 
-@step
-def distances(coordinates: Floats, block: int, centers: Floats, count: int, out: Floats) -> None:
-    """out[c] = the squared distances of the block's 16 points to centers[c], for c below `count`.
+@jit
+def normalize(X: Floats, unit: Floats, middle: Floats) -> float:
+    """Sets `unit`, whose rows are padded with zeros, to X moved by `middle` and scaled into the unit ball.
 
-    Unless `count` is 1, `centers` and `out` need two spare rows.
+    Returns the scale, a power of two, which is not finite if X is not.
     """
-    d = coordinates.shape[1]
-    fours = (count + 2 * (d > 4)) & ~3  # four at once hide the latency of each sum, even if two of them are spare
-    for c in range(0, fours, 4):
-        s0 = s1 = s2 = s3 = full(out, 0)
+    n, d = X.shape
+    for i in range(n):
         for j in range(d):
-            x = load(coordinates, block * d + j)
-            e0, e1, e2, e3 = x - centers[c, j], x - centers[c + 1, j], x - centers[c + 2, j], x - centers[c + 3, j]
-            s0, s1, s2, s3 = s0 + e0 * e0, s1 + e1 * e1, s2 + e2 * e2, s3 + e3 * e3
+            middle[j] += X[i, j] - X[0, j]
+    reach = check = 0.0
+    reaches = np.zeros((1, d), np.float64)[0]
+    for j in range(d):
+        check += middle[j] * 0
+        middle[j] = middle[j] / n + X[0, j]
+    for i in range(n):
+        for j in range(d):
+            reaches[j] = max(reaches[j], abs(X[i, j] - middle[j]))
+    for j in range(d):
+        reach = max(reach, reaches[j])
+    scale = 2.0 ** np.ceil(np.log2(reach * np.sqrt(d))) if reach > 1e-300 else 1.0
+    for i in range(n):
+        for j in range(d):
+            unit[i, j] = (X[i, j] - middle[j]) * (1 / scale)
+    return scale + check
+
+
+@step
+def _coarsen(X: Floats, i: int, zoom: float, out: np.ndarray, row: int) -> int:
+    """Rounds zoom·X[i] into out[row]. Returns half its squared length, rounded up."""
+    quads, squares = X.shape[1] >> 2, full(load_quad(X, 0), 0)
+    for q in range(quads):
+        rounded = round_off(load_quad(X, i * quads + q) * zoom)
+        store_shorts(out, row * quads + q, rounded)
+        squares = squares + rounded * rounded
+    return index(total(squares)) // 2 + 1
+
+
+@step
+def squared(X: Floats, i: int, times: float, Y: Floats, c: int) -> float:
+    """|times·X[i] − Y[c]|²"""
+    quads, sums = X.shape[1] >> 2, full(load_quad(X, 0), 0)
+    for q in range(quads):
+        offset = load_quad(X, i * quads + q) * times - load_quad(Y, c * quads + q)
+        sums = sums + offset * offset
+    return total(sums)
+
+
+@jit
+def arrange(X: Floats, fine: Floats, coarse: np.ndarray, norms: np.ndarray) -> float:
+    """Fills the layout that has blocks from the output of `normalize`. Returns the zoom."""
+    row, origin, reach = np.zeros((1, X.shape[1] >> 1), np.uint32), np.zeros((1, X.shape[1]), np.float64), 1e-9
+    for i in range(len(X)):
+        reach = max(reach, squared(X, i, 1.0, origin, index(0)))
+        for j in range(fine.shape[1] if len(fine) else 0):
+            fine[i // LANES, j, i % LANES] = X[i, j]
+    zoom = RADIUS / np.sqrt(reach)
+    for i in range(len(X) if len(coarse) else 0):
+        norms[i // LANES, i % LANES] = _coarsen(X, i, zoom, row, index(0))
+        for j in range(coarse.shape[1]):
+            coarse[i // LANES, j, i % LANES] = row[0, j]
+    return zoom
+
+
+@step
+def place(points: Blocks, centers: Centers, c: int, X: Floats, i: int, times: float) -> None:
+    """Puts centre c at times·X[i]."""
+    if len(points.coarse):
+        centers.norms[c] = _coarsen(X, i, -times * points.zoom, centers.coarse, c)
+    else:
+        quads = X.shape[1] >> 2
+        for q in range(quads):
+            store(centers.fine, c * quads + q, load_quad(X, i * quads + q) * times)
+
+
+@step
+def distance(points: Blocks, block: int, centers: Centers, c: int) -> Floats:
+    """The squared distances of a block's points to a centre, in float32; halved and in coarse units if it is coarse."""
+    if len(points.coarse):
+        pairs, halves = points.coarse.shape[1], load(points.norms, block) + centers.norms[c]
+        for j in range(pairs):
+            halves = halves + dot_shorts(load(points.coarse, block * pairs + j), centers.coarse[c, j])
+        return singles(halves)
+    d, squares = points.fine.shape[1], full(points.fine, 0)
+    for j in range(d):
+        offset = load(points.fine, block * d + j) - centers.fine[c, j]
+        squares = squares + offset * offset
+    return singles(squares)
+
+
+@step
+def distances(points: Blocks, block: int, centers: Centers, k: int, out: Floats) -> None:
+    """The same for each of k centres. `centers` and `out` need two spare rows."""
+    pairs, fours = (
+        points.coarse.shape[1],
+        (k + 2 * (points.coarse.shape[1] > 3)) & ~3 if len(points.coarse) else 0,
+    )  # four at once share the loads
+    for c in range(0, fours, 4):
+        own = load(points.norms, block)
+        s0, s1 = own + centers.norms[c], own + centers.norms[c + 1]
+        s2, s3 = own + centers.norms[c + 2], own + centers.norms[c + 3]
+        for j in range(pairs):
+            x = load(points.coarse, block * pairs + j)
+            s0, s1 = s0 + dot_shorts(x, centers.coarse[c, j]), s1 + dot_shorts(x, centers.coarse[c + 1, j])
+            s2, s3 = s2 + dot_shorts(x, centers.coarse[c + 2, j]), s3 + dot_shorts(x, centers.coarse[c + 3, j])
         store(out, c, s0)
         store(out, c + 1, s1)
         store(out, c + 2, s2)
         store(out, c + 3, s3)
-    for c in range(fours, count):
-        s0 = full(out, 0)
-        for j in range(d):
-            e0 = load(coordinates, block * d + j) - centers[c, j]
-            s0 = s0 + e0 * e0
-        store(out, c, s0)
+    for c in range(fours, k):
+        store(out, c, distance(points, block, centers, c))
 
 
 @step
-def rough_distances(points: Blocks, block: int, centers: Floats, norms: Floats, count: int, out: Floats) -> None:
-    """The same by dot products and the centres' squared lengths: half the work, but cancellation makes it rough.
+def tag_for(k: int) -> int:
+    """The low bits that hold a cluster's number."""
+    tag = 1
+    while tag < k - 1:
+        tag = 2 * tag + 1
+    return tag
 
-    `centers`, `norms` and `out` need three spare rows.
-    """
-    d, own = points.coordinates.shape[1], load(points.norms, block)
-    for c in range(0, count, 4):
-        s0 = s1 = s2 = s3 = own * -0.5
-        for j in range(d):
-            x = load(points.coordinates, block * d + j)
-            s0, s1 = s0 + x * centers[c, j], s1 + x * centers[c + 1, j]
-            s2, s3 = s2 + x * centers[c + 2, j], s3 + x * centers[c + 3, j]
-        store(out, c, s0 * -2 + norms[c])
-        store(out, c + 1, s1 * -2 + norms[c + 1])
-        store(out, c + 2, s2 * -2 + norms[c + 2])
-        store(out, c + 3, s3 * -2 + norms[c + 3])
+
+@step
+def rank(other: np.ndarray, own: np.ndarray, prices: Floats, c: int, tag: int) -> tuple[np.ndarray, np.ndarray]:
+    """Keeps the least positive price and the negative one, as words with their cluster's number in the low bits."""
+    key = recast(prices) & ~tag | c
+    return smaller(other, key), larger(own, key)
+
+
+@step
+def present(count: int) -> int:
+    """The lowest `count` bits, or all 64."""
+    return -1 if count >= 64 else (1 << max(count, 0)) - 1

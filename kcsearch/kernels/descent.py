@@ -1,7 +1,7 @@
-"""One run of k-means, from labels to a local optimum.
+"""One run of k-means, from labels to a local optimum: a screen in low precision finds the points that may move.
 
-Vectors of 16 points look for a better cluster in low precision; each move is then decided in float64, so the cost falls
-at every move. A point stays on a tie, and the last point of a cluster always stays.
+Hartigan's method moves a point whenever that lowers the cost and updates the means at once. Lloyd's moves it to the
+nearest mean and updates them after the sweep.
 """
 
 from typing import NamedTuple
@@ -9,205 +9,162 @@ from typing import NamedTuple
 import numpy as np
 
 from kcsearch.arrays import Floats
-from kcsearch.kernels.blocks import ROUGH_FROM, Blocks, blocks_for, distances, rough_distances
+from kcsearch.kernels.blocks import Blocks, Centers, distances, place, present, rank, tag_for
+from kcsearch.kernels.clusters import Clusters, choose, fetch, move
 from kcsearch.kernels.jit import index, step
-from kcsearch.kernels.simd import LANES, bits, count_bits, full, load, load_quad, lowest_bit, store, total, where
+from kcsearch.kernels.simd import (
+    LANES,
+    bits,
+    count_bits,
+    full,
+    keep_loops_rolled,
+    load,
+    load_quad,
+    lowest_bit,
+    recast,
+    store,
+    where,
+)
 
-# float32 misjudges a squared distance s in the unit ball by less than RELATIVE·s + ABSOLUTE.
-RELATIVE, ABSOLUTE = 1e-4, 1e-10
-BLUR = 1e-13  # of a mean: a gain below this times the distance is rounding, and following it could cycle
 MOST_SWEEPS = 100_000  # ends a cycle that rounding causes all the same
 BORDER_FROM = 192  # with fewer points, a sweep over all of them costs less than collecting the border
-BORDER_SWEEPS, BORDER_WIDTH = 40, 8  # the border holds so many points for each that the last full sweep moved
-TRY_COST = 8  # points of a sweep, for each cluster, that cost as much as trying one point alone
-SETTLED = 10_000  # points for each move
+BORDER_WIDTH = 5  # points to try for each that the last pass moved
 
 
-class Clusters(NamedTuple):
-    """Rows, like those of X, are padded with zeros to a multiple of four."""
-
-    sums: Floats  # (k, d)
-    means: Floats  # (k, d)
-    mass: Floats  # (k,)
-    sizes: np.ndarray  # (k,)
-    centers: Floats  # (k, d): the means in the precision of the blocks
-    norms: Floats  # (k,): their squared lengths
-    factors: Floats  # (k, 2): what a unit weight's squared distance costs on joining, and saves on leaving
+class Screen(NamedTuple):
+    points: Blocks
+    centers: Centers
+    weights: Floats  # (blocks, 16), 0 past the last point
+    weighted: bool
+    factors: Floats  # (k, 2): what a unit weight's squared distance costs on joining, and on leaving (negative)
+    squares: Floats  # (8, k + 3, 16): the last blocks' squared distances to the centres; in row k, what may gain
+    slack: Floats  # (blocks + 3, 16): what each point lacks to move
+    border: np.ndarray  # (n,)
 
 
 @step
-def _add(clusters: Clusters, c: int, X: Floats, i: int, weight: float) -> None:
-    quads = X.shape[1] >> 2
-    clusters.mass[c] += weight
-    clusters.sizes[c] += 1 if weight > 0 else -1
-    for q in range(quads):
-        store(
-            clusters.sums, c * quads + q, load_quad(clusters.sums, c * quads + q) + load_quad(X, i * quads + q) * weight
-        )
+def _show(clusters: Clusters, screen: Screen, c: int) -> None:
+    """Shows the screen a cluster's present mean."""
+    keep_loops_rolled()
+    mass = clusters.mass[c]
+    place(screen.points, screen.centers, c, clusters.sums, c, 1 / mass)
+    screen.factors[c, 0] = mass / (mass + 1) if clusters.hartigan else 1
+    screen.factors[c, 1] = -mass / max(mass - 1, 0.5) if clusters.hartigan else -1
 
 
 @step
-def _recenter(clusters: Clusters, c: int, hartigan: bool) -> None:
-    mass, quads = clusters.mass[c], clusters.sums.shape[1] >> 2
-    norm = full(load_quad(clusters.sums, 0), 0)
-    for q in range(c * quads, c * quads + quads):
-        mean = load_quad(clusters.sums, q) * (1 / mass)
-        norm = norm + mean * mean
-        store(clusters.means, q, mean)
-        store(clusters.centers, q, mean)
-    clusters.norms[c] = total(norm)
-    clusters.factors[c, 0] = mass / (mass + 1) if hartigan else 1
-    clusters.factors[c, 1] = mass / max(mass - 1, 0.5) if hartigan else 1
-
-
-@step
-def squared(X: Floats, i: int, means: Floats, c: int) -> float:
-    quads = X.shape[1] >> 2
-    sums = full(load_quad(X, 0), 0)
-    for q in range(quads):
-        offset = load_quad(X, i * quads + q) - load_quad(means, c * quads + q)
-        sums = sums + offset * offset
-    return total(sums)
-
-
-@step
-def gather(X: Floats, weights: Floats, labels: np.ndarray, nearest: Floats, clusters: Clusters) -> None:
-    """Sums up the clusters. Each empty one takes the point that is farthest from its centre and not alone."""
-    for c in range(len(clusters.mass)):
-        clusters.mass[c] = clusters.sizes[c] = 0
-    for q in range(clusters.sums.size >> 2):
-        store(clusters.sums, q, full(load_quad(X, 0), 0))
-    for i in range(len(X)):
-        _add(clusters, index(labels[i]), X, i, weights[i])
-    for c in range(len(clusters.mass)):
-        if clusters.sizes[c] == 0:
-            far = index(-1)
-            for i in range(len(X)):
-                if clusters.sizes[labels[i]] > 1 and (far < 0 or nearest[i] > nearest[far]):
-                    far = i
-            _add(clusters, index(labels[far]), X, far, -weights[far])
-            _add(clusters, c, X, far, weights[far])
-            labels[far] = c
-
-
-@step
-def _move(X: Floats, weights: Floats, points: Blocks, i: int, clusters: Clusters, hartigan: bool) -> bool:
-    """Moves a point to its second cluster if that gains."""
-    weight, old, new = weights[i], index(points.labels[i]), index(points.seconds[i])
-    leaving, joining = squared(X, i, clusters.means, old), squared(X, i, clusters.means, new)
-    saves = clusters.mass[old] * (clusters.mass[new] + weight) if hartigan else 1.0
-    costs = clusters.mass[new] * (clusters.mass[old] - weight) if hartigan else 1.0
-    gain = leaving * saves - joining * costs
-    if gain * abs(gain) <= (BLUR * saves) ** 2 * leaving or clusters.sizes[old] == 1 or old == new:
-        return False
-    points.labels[i], points.seconds[i] = new, old
-    _add(clusters, old, X, i, -weight)
-    _add(clusters, new, X, i, weight)
-    if hartigan:
-        _recenter(clusters, old, hartigan)
-        _recenter(clusters, new, hartigan)
-    return True
-
-
-@step
-def _below(values: Floats, limit: Floats, block: int, n: int) -> int:
-    """The bits of the block's points whose value is below the limit."""
-    return bits(values < limit) & ((1 << min(n - block * LANES, LANES)) - 1)
-
-
-@step
-def _sweep(
-    X: Floats,
-    weights: Floats,
-    points: Blocks,
-    clusters: Clusters,
-    hartigan: bool,
-    weighted: bool,
-    rough: bool,
-    slack: Floats,
-    scratch: Floats,
-) -> int:
-    """Offers each point its best other cluster. Returns how many moved; `slack` is what each lacked."""
-    k, moves = len(clusters.mass), 0
-    for block in range(len(points.coordinates)):
-        if rough:
-            rough_distances(points, block, clusters.centers, clusters.norms, k, scratch)
-        else:
-            distances(points.coordinates, block, clusters.centers, k, scratch)
-        label, weight = load(points.labels, block), load(points.weights, block)
-        own, other, choice = full(scratch, 0), full(scratch, np.inf), label
+def _look(clusters: Clusters, screen: Screen, block: int, tag: int, relative: float, absolute: float) -> int:
+    """Finds a block's second clusters. Returns the bits of the points that gain there, or may within the margin."""
+    k, label, squares = len(clusters.mass), load(clusters.labels, block), screen.squares[block & 7]
+    distances(screen.points, block, screen.centers, k, squares)
+    other, own = full(label, -1), full(label, 0)
+    if screen.weighted:
         for c in range(k):
-            distance, mine = load(scratch, c), label == c
-            if weighted:
-                mass = full(scratch, clusters.mass[c])
-                joining = leaving = distance * mass / where(mine, mass * 1.000001 - weight, mass + weight)
-            else:
-                joining, leaving = distance * clusters.factors[c, 0], distance * clusters.factors[c, 1]
-            own, joining = where(mine, leaving, own), where(mine, np.inf, joining)
-            choice, other = where(joining < other, c, choice), where(joining < other, joining, other)
-        store(slack, block, other - own)
-        store(points.seconds, block, choice)
-        suspects = _below(other, own * (1 + RELATIVE) + ABSOLUTE, block, len(X))
+            mass, mine = full(squares, clusters.mass[c]), label == c
+            factor = mass / (where(mine, clusters.mass[c] * -1.000001, mass) + load(screen.weights, block))
+            square = load(squares, c) + where(mine, absolute, full(mass, 0))  # a heavy point's factor magnifies errors
+            other, own = rank(other, own, square * factor, c, tag)
+    else:
+        for c in range(k):
+            factor = where(label == c, screen.factors[c, 1], full(squares, screen.factors[c, 0]))
+            other, own = rank(other, own, load(squares, c) * factor, c, tag)
+    limit = recast(own) * (-1 - relative) + absolute
+    store(clusters.seconds, block, other & tag)
+    store(screen.slack, block, recast(other) + recast(own))
+    store(squares, k, limit)
+    return bits(recast(other) < limit)
+
+
+@step
+def _sweep(clusters: Clusters, screen: Screen, relative: float, absolute: float) -> int:
+    """Offers each point its best other cluster, and returns how many moved.
+
+    The screen runs one group of 64 points ahead of the moves, so that neither waits for the other. A coarse screen's
+    margin of error is allowed for only until a move shows that this sweep is not the last.
+    """
+    n, k, hartigan, tag = len(clusters.X), len(clusters.mass), clusters.hartigan, tag_for(len(clusters.mass))
+    for q in range(0 if hartigan else clusters.sums.size >> 2):
+        store(clusters.seen_sums, q, load_quad(clusters.sums, q))
+    for c in range(k):
+        clusters.seen_mass[c] = clusters.mass[c]
+    moves, found, crowded = 0, 0, True
+    for group in range((n + 127) >> 6):
+        for c in range(k if crowded else 0):
+            _show(clusters, screen, c)
+        suspects, found, wary = found, 0, not (moves and len(screen.points.coarse))
+        for block in range(4 * group, min(4 * group + 4, len(screen.weights))):
+            found |= _look(clusters, screen, block, tag, relative * wary, absolute * wary) << (block & 3) * LANES
+        found = ahead = found & present(n - 64 * group)
+        while ahead and clusters.X.size > 100_000:
+            fetch(clusters, 64 * group + lowest_bit(ahead))
+            ahead &= ahead - 1
+        crowded = hartigan and 2 * count_bits(suspects) > k
         while suspects:
-            moves += _move(X, weights, points, block * LANES + lowest_bit(suspects), clusters, hartigan)
-            suspects &= suspects - 1
+            i, suspects = 64 * (group - 1) + lowest_bit(suspects), suspects & suspects - 1
+            if not moves:
+                choose(clusters, i, screen.squares[i >> 4 & 7], screen.squares[i >> 4 & 7, k, i & 15])
+            if move(clusters, i)[0]:
+                moves += 1
+                if hartigan and not crowded:
+                    _show(clusters, screen, index(clusters.labels[i]))
+                    _show(clusters, screen, index(clusters.seconds[i]))
     return moves
 
 
 @step
-def _collect(n: int, slack: Floats, limit: float, room: int, border: np.ndarray) -> tuple[int, float]:
-    """Lists about `room` points of little slack in `border`. Returns how many, and the limit that gave them."""
-    for _ in range(16):
-        count = 0
-        for block in range(blocks_for(n)):
-            count += count_bits(bits(load(slack, block) < limit))
-        if room // 2 <= count <= room:
-            break
-        limit *= min(max(0.75 * room / (count + 1), 0.25), 4.0)
+def _collect(n: int, screen: Screen, limit: float) -> int:
+    """Lists the points whose slack is below the limit, and returns how many."""
     count = 0
-    for block in range(blocks_for(n)):
-        close = _below(load(slack, block), full(slack, limit), block, n)
+    for first in range(0, n, 64):
+        close = 0
+        for block in range(4):
+            close |= bits(load(screen.slack, (first >> 4) + block) < limit) << block * LANES
+        close &= present(n - first)
         while close:
-            border[count], count = block * LANES + lowest_bit(close), count + 1
+            screen.border[count], count = first + lowest_bit(close), count + 1
             close &= close - 1
-    return count, limit
+    return count
 
 
 @step
-def descend(
-    X: Floats,
-    weights: Floats,
-    points: Blocks,
-    border: np.ndarray,
-    clusters: Clusters,
-    hartigan: bool,
-    weighted: bool,
-    slack: Floats,
-    scratch: Floats,
-) -> None:
-    """Sweeps until a sweep over all points moves none.
+def _settle(clusters: Clusters, screen: Screen, moves: int, budget: int, width: float) -> float:
+    """Spends `budget` tries on the points near a border, each between its two best clusters.
 
-    Hartigan's method moves a point whenever that lowers the cost and updates the means at once; Lloyd's moves it to a
-    nearer mean and updates them after the sweep. Late in a run only points near a border move, so between two full
-    sweeps Hartigan's method settles those alone, each between its two best clusters.
+    A clock stands for how far the borders may have moved. A point is tried when the clock has used up its slack, and
+    the clock's pace keeps the tries in step with the moves. `width` is the slack that one more point lies within;
+    this returns a better guess of it.
     """
-    n, d, k, limit = len(X), points.coordinates.shape[1], len(clusters.mass), 1e-3
-    # About how many points can be tried in that way for the price of one full sweep.
-    affordable = n * k * (d + 4) // (TRY_COST * (d + 12))
-    rough = hartigan and d >= ROUGH_FROM and n >= BORDER_FROM  # while many points move; the last sweep is never rough
-    for sweep in range(MOST_SWEEPS):
-        if sweep == 0 or not hartigan:
-            for c in range(k):
-                _recenter(clusters, c, hartigan)
-        moves = _sweep(X, weights, points, clusters, hartigan, weighted, rough, slack, scratch)
-        if not (moves or rough):
+    keep_loops_rolled()
+    n, unit = len(clusters.X), screen.points.zoom**2 / 2 if len(screen.points.coarse) else 1.0
+    fewest = max(n >> 5, 16)  # as many tries cost about what a collection does
+    now, pace, quiet = 0.0, width * max(moves * BORDER_WIDTH, fewest), 0
+    while budget > 0 and quiet < 2:
+        count, moves = _collect(n, screen, now + pace), 0
+        width = width if now else min(pace / (count + 1), 4 * width)
+        now += pace
+        for turn in range(count):
+            fetch(clusters, index(screen.border[min(turn + 8, count - 1)]))
+            i = index(screen.border[turn])
+            moved, gap = move(clusters, i)
+            screen.slack[i >> 4, i & 15], moves = now + gap * unit, moves + moved
+        budget, quiet = budget - count - fewest, 0 if moves else quiet + 1
+        pace *= min(max(max(moves * BORDER_WIDTH, fewest) / (count + 1), 0.5), 2.0)
+    return width
+
+
+@step
+def descend(clusters: Clusters, screen: Screen, spread: float) -> None:
+    """Sweeps until a sweep moves no point. `spread` is about the screen's mean distance to the nearest centre."""
+    keep_loops_rolled()
+    (n, d), k = clusters.X.shape, len(clusters.mass)
+    # Rounding a point and a centre changes a coarse distance s by up to √(2sd) + d/2 + 2, and √(2sd) ≤ εs + d/2ε.
+    error = np.sqrt(d / 2 / spread) if len(screen.points.coarse) else 0.0
+    relative, absolute = 3 * error + (k + 8) * 2.0**-20, 4 * (error * spread + d) if error else 1e-37
+    budget = n * (k + 2) * (d + 12) // (32 * (d + 24))  # tries of single points for the price of a sweep
+    width = spread / np.sqrt(d) / n / 2
+    for _ in range(MOST_SWEEPS):
+        moves = _sweep(clusters, screen, relative, absolute)
+        if not moves:
             return
-        rough &= moves * SETTLED > n
-        if hartigan and moves and n >= BORDER_FROM and moves * BORDER_WIDTH < min(affordable, n):
-            count, limit = _collect(n, slack, limit, max(BORDER_WIDTH * moves, min(affordable, n) // 16), border)
-            for _ in range(BORDER_SWEEPS):
-                moved = 0
-                for place in range(count):
-                    moved += _move(X, weights, points, index(border[place]), clusters, hartigan)
-                if moved * 16 <= moves:
-                    break
+        if clusters.hartigan and n >= BORDER_FROM and moves * BORDER_WIDTH < min(budget, n):
+            width = _settle(clusters, screen, moves, budget, width)

@@ -11,17 +11,18 @@ from numpy.typing import ArrayLike
 
 from kcsearch.arrays import Floats, Labels
 from kcsearch.errors import InputError
-from kcsearch.kernels.abreast import FEW_POINTS, SMALL_SIZE, run_abreast
-from kcsearch.kernels.blocks import ROUGH_FROM
-from kcsearch.kernels.restarts import lay_out, measure, run
+from kcsearch.kernels.abreast import MOST_WORK, run_abreast
+from kcsearch.kernels.blocks import arrange, normalize
+from kcsearch.kernels.restarts import measure, run
 from kcsearch.kernels.seeding import GIVEN, RANDOM
 from kcsearch.kernels.simd import LANES, QUAD
+from kcsearch.kernels.table import MOST_POINTS, run_table
 from kcsearch.limits import check_shape
 
-THREADS_FROM = 3_000_000  # n·(d + 4)·k·restarts: about two milliseconds, ten times what starting threads costs
-FLOAT32_RESOLVES = 1e-9  # a mean squared distance in the unit ball; with tighter clusters the restarts run in float64
+COARSE_FROM = 17  # points
+THREADS_FROM = 6_000_000  # n·(d + 8)·k·restarts: about a millisecond, five times what starting threads costs
 SAME_COST = 1e-9  # relative
-FARTHEST_START = 1e15  # in the unit ball's scale: its square is finite in float32
+FARTHEST_START = 1e12  # in the unit ball's scale: a sum of such squares is finite in float32
 
 
 class Clustering(NamedTuple):
@@ -49,10 +50,11 @@ def kmeans(
     """
     plain, (X, weights) = weights is None, _checked(X, k, weights)
     labels, centers = np.empty(len(X), np.int64), np.empty((k, X.shape[1]))
-    small = len(X) <= FEW_POINTS and X.size * k <= SMALL_SIZE
-    if plain and small and restarts >= LANES and isinstance(init, str) and algorithm == "hartigan":
+    if plain and len(X) <= MOST_POINTS and restarts >= LANES and isinstance(init, str) and algorithm == "hartigan":
         costs: Floats = np.empty(restarts)
-        if run_abreast(X, int(k), _start(init, k, 0), _first(seed), costs, labels):
+        work = k * (X.shape[1] + 1 & ~1)
+        kernel = run_abreast if work <= MOST_WORK else run_table if len(X) <= 64 + 2 * work else None
+        if kernel and kernel(X, int(k), _start(init, k, 0), _first(seed), costs, labels):
             return Clustering(labels, centers, measure(X, weights, labels, centers), costs)
     costs, (labels,) = _restarts(X, weights, k, restarts, seed, init, algorithm, every=False)
     return Clustering(labels, centers, measure(X, weights, labels, centers), costs)
@@ -120,41 +122,41 @@ def _restarts(
 ) -> tuple[Floats, Labels]:
     if restarts < 1 or algorithm not in ("hartigan", "lloyd"):
         raise InputError(f"need restarts ≥ 1 and the algorithm 'hartigan' or 'lloyd', not {restarts} and {algorithm!r}")
-    n, d = X.shape
+    (n, d), blocks = X.shape, -(-len(X) // LANES)
     start, first = _start(init, k, d), _first(seed)
-    if start > RANDOM and algorithm == "hartigan" and d >= ROUGH_FROM:
-        start += -start % 4  # tries are measured in fours, so these come free
     costs = np.empty(1 if start == GIVEN else restarts)
     heaviest = weights[weights.argmax()]
     weights = weights / heaviest  # into the range of float32
-    results: Labels
-    for precision in ("float32", "float64"):
-        unit, middle = np.zeros((n, d + -d % QUAD)), np.zeros(d)
-        coordinates = np.zeros((-(-n // LANES), d, LANES), precision)
-        scale = lay_out(X, unit, middle, coordinates)
-        if not scale < 1e150:
-            raise InputError("X holds NaN, infinity or numbers whose squares overflow")
-        given = ((init - middle) / scale).clip(-FARTHEST_START, FARTHEST_START) if start == GIVEN else unit
-        problem = (unit, weights, coordinates, int(k), start, np.ascontiguousarray(given), algorithm == "hartigan")
-        if every or n * (d + 4) * k * len(costs) < THREADS_FROM:
-            results = np.empty((len(costs) if every else 1, n), np.int64)
-            run(*problem, len(costs), first, costs, results)
-        else:
-            results = _in_threads(problem, first, costs)
-        if not 0 < costs[costs.argmin()] < FLOAT32_RESOLVES * n:
+    unit, middle = np.zeros((n, d + -d % QUAD)), np.zeros(d)
+    scale = normalize(X, unit, middle)
+    if not scale < 1e150:
+        raise InputError("X holds NaN, infinity or numbers whose squares overflow")
+    given = unit
+    if start == GIVEN:
+        given = np.zeros((k, unit.shape[1]))
+        given[:, :d] = ((init - middle) / scale).clip(-FARTHEST_START, FARTHEST_START)
+    results: Labels = np.empty((len(costs) if every else 1, n), np.int64)
+    runner = run if every or n * (d + 8) * k * len(costs) < THREADS_FROM else _in_threads
+    for coarse in (blocks, 0) if n >= COARSE_FROM and start != GIVEN else (0,):
+        fine, norms = np.zeros((blocks - coarse, d, LANES)), np.zeros((coarse, LANES), np.uint32)
+        layout = fine, np.zeros((coarse, -(-d // 2), LANES), np.uint32), norms
+        problem = unit, weights, *layout, arrange(unit, *layout), int(k), start, given, algorithm == "hartigan"
+        if runner(*problem, first, costs, results):
             break
     return costs * (scale * scale * heaviest), results
 
 
-def _in_threads(problem: tuple[Floats, Floats, Floats, int, int, Floats, bool], first: int, costs: Floats) -> Labels:
-    """Shares the restarts out in pieces that are short enough for Ctrl-C, and returns the best labels as one row."""
+def _in_threads(*arguments: Any) -> bool:
+    """As `run` for one row of results, with the restarts shared out in pieces that are short enough for Ctrl-C."""
+    *problem, first, costs, results = arguments
     threads = min(vars(numba.config)["NUMBA_NUM_THREADS"], int(os.environ.get("OMP_NUM_THREADS") or 2**16))
-    size = max(1, min(len(costs) // threads, 100_000_000 // (problem[0].size * problem[3])))
+    size = max(1, min(len(costs) // threads, 300_000_000 // (problem[0].size * problem[6])))
 
     def piece(begin: int) -> tuple[float, int, Labels]:
-        results = np.empty((1, len(problem[0])), np.int64)
-        run(*problem, len(costs), first + begin, costs[begin : begin + size], results)
-        return costs[begin : begin + size].min(), begin, results
+        labels, own = np.empty_like(results), costs[begin : begin + size]
+        share = [*problem, first + begin, own, labels]
+        return own.min() if run(*share) else -1, begin, labels
 
     with ThreadPoolExecutor(threads) as pool:
-        return min((pool.map if threads > 1 else map)(piece, range(0, len(costs), size)))[2]
+        least, _, results[:] = min((pool.map if threads > 1 else map)(piece, range(0, len(costs), size)))
+    return least >= 0

@@ -1,110 +1,83 @@
-"""The compiled front of k-means: lay the points out, run many restarts on reused buffers, measure a result."""
+"""The compiled front of k-means: run many restarts on reused buffers, and measure a result."""
 
 import numpy as np
 
 from kcsearch.arrays import Floats
-from kcsearch.kernels.blocks import ROUGH_FROM, Blocks, blocks_for
-from kcsearch.kernels.descent import Clusters, descend, gather, squared
+from kcsearch.kernels.blocks import Blocks, Centers, squared
+from kcsearch.kernels.clusters import Clusters, gather
+from kcsearch.kernels.descent import Screen, descend
 from kcsearch.kernels.jit import fast, flag, index, jit, step
-from kcsearch.kernels.seeding import MOST_TABULATED, MOST_TRIES, Starts, seed, stream, tabulate
+from kcsearch.kernels.seeding import OFFERS, Starts, seed, stream
 from kcsearch.kernels.simd import LANES, keep_loops_rolled
 
 CANCELLATION = 1e-5  # below this share of the total sum of squares, a cost is summed point by point
-
-
-@jit
-def lay_out(X: Floats, unit: Floats, middle: Floats, coordinates: Floats) -> float:
-    """Sets `unit`, whose rows are padded to a multiple of four, to X moved and scaled into the unit ball.
-
-    `coordinates` gets its blocks. Returns the scale, a power of two, which is not finite if X is not.
-    """
-    n, d = X.shape
-    for i in range(n):
-        for j in range(d):
-            middle[j] += (X[i, j] - X[0, j]) / n
-    reach = check = 0.0
-    for j in range(d):
-        check += middle[j] * 0
-        middle[j] += X[0, j]
-    for i in range(n):
-        for j in range(d):
-            reach = max(reach, abs(X[i, j] - middle[j]))
-    scale = 2.0 ** np.ceil(np.log2(reach * np.sqrt(d))) if reach > 1e-300 else 1.0
-    for i in range(n):
-        for j in range(d):
-            coordinates[i // LANES, j, i % LANES] = unit[i, j] = (X[i, j] - middle[j]) / scale
-    return scale + check
+TIGHTEST = 3000  # a mean coarse distance, for each dimension: the screen's margin is then 9%
 
 
 @step
-def _scatter(X: Floats, weights: Floats, labels: np.ndarray, means: Floats) -> float:
-    total = 0.0
-    for i in range(len(X)):
-        total += weights[i] * squared(X, i, means, index(labels[i]))
-    return total
+def _cost(clusters: Clusters, total: float) -> float:
+    keep_loops_rolled()
+    cost = total
+    for c in range(len(clusters.mass)):
+        cost -= squared(clusters.X, index(0), 0.0, clusters.sums, c) / clusters.mass[c]
+    if cost > CANCELLATION * total:
+        return cost
+    cost = 0.0
+    for i in range(len(clusters.X)):
+        c = index(clusters.labels[i])
+        cost += clusters.weights[i] * squared(clusters.X, i, clusters.mass[c], clusters.sums, c) / clusters.mass[c] ** 2
+    return cost
 
 
 @fast
 def run(
     X: Floats,
     weights: Floats,
-    coordinates: Floats,
+    fine: Floats,
+    coarse: np.ndarray,
+    norms: np.ndarray,
+    zoom: float,
     k: int,
     start: int,
     given: Floats,
     hartigan: bool,
-    restarts: int,
     first: int,
     costs: Floats,
     results: np.ndarray,
-) -> None:
-    """Runs the restarts with the seeds first, first + 1, ... into `costs`, on the output of `lay_out`.
+) -> bool:
+    """Runs the restarts with the seeds first, first + 1, ... into `costs`. False if the layout is too coarse for one.
 
-    `results` has a row of labels for each restart, or one row for the earliest of the cheapest. `restarts` counts
-    those of all threads, so that each makes the same choices.
+    `results` has a row of labels for each restart, or one row for the earliest of the cheapest.
     """
-    (n, padded), d, low = X.shape, coordinates.shape[1], coordinates.dtype
     keep_loops_rolled()
-    size = blocks_for(n) * LANES
-    floats, words = np.zeros((4, size), low), np.zeros((3, size), np.uint32)
-    points = Blocks(coordinates, floats[0], floats[3], words[0], words[1])
-    clusters = Clusters(
-        np.zeros((k, padded), np.float64),
-        np.zeros((k, padded), np.float64),
-        np.zeros((1, k), np.float64)[0],
-        np.zeros((1, k), np.uint32)[0],
-        np.zeros((k + 3, padded), low),
-        np.zeros((1, k + 3), low)[0],
-        np.zeros((k, 2), low),
-    )
-    scratch = np.zeros((max(k + 3, 2 * MOST_TRIES + 1), LANES), low)
-    side = size if n <= MOST_TABULATED and d >= ROUGH_FROM and restarts * k * (start + 1) > 2 * n else 0
-    starts = Starts(
-        np.zeros((1, 1), np.uint64)[0],
-        floats[1].reshape((-1, LANES)),
-        np.zeros((MOST_TRIES, d), low),
-        np.zeros((1, MOST_TRIES), np.uint32)[0],
-        np.zeros((side, side), low),
-    )
-    tabulate(points, starts, scratch)
-    weighted, total, least = flag(False), _scatter(X, weights, points.labels, clusters.means), np.inf  # means are 0
+    (n, d), blocks, seen = X.shape, len(fine) + len(coarse), 0 if hartigan else 1
+    tables, words = np.zeros((5, blocks + 3, LANES), np.float32), np.zeros((3, blocks * LANES), np.uint32)
+    sums, mass, counts = np.zeros((2, k, d), np.float64), np.zeros((2, k), np.float64), np.zeros((3, k + 4), np.uint32)
+    lanes, weighted, total, heft, least = tables[4, :blocks], flag(False), 0.0, 0.0, np.inf
     for i in range(n):
-        points.weights[i], points.norms[i] = weights[i], squared(X, i, clusters.means, index(0))
+        lanes[i >> 4, i & 15], heft = weights[i], heft + weights[i]
+        total += weights[i] * squared(X, i, 1.0, sums[0], index(0))
         weighted |= hartigan and weights[i] != 1
+    points = Blocks(fine, coarse, norms, zoom)
+    centers = Centers(np.zeros((k + 4, d), np.float64), np.zeros((k + 4, d >> 1), np.uint32), counts[0])
+    state, offers = np.zeros((1, 1), np.uint64)[0], np.zeros((OFFERS * blocks + 2, LANES), np.float32)
+    starts = Starts(start, hartigan, given, state, tables, offers, counts[1])
+    clusters = Clusters(X, weights, hartigan, words[0], words[1], sums[0], mass[0], counts[2], sums[seen], mass[seen])
+    factors, squares = np.zeros((k, 2), np.float32), np.zeros((8, k + 3, LANES), np.float32)
+    screen = Screen(points, centers, lanes, weighted, factors, squares, tables[0], words[2])
     for r in range(len(costs)):
-        starts.state[0] = stream(first + r)
-        seed(points, k, start, given, starts, floats[2], scratch)
-        gather(X, weights, points.labels, floats[2], clusters)
-        descend(X, weights, points, words[2], clusters, hartigan, weighted, floats[2], scratch)
-        cost = total
-        for c in range(k):
-            for j in range(d):
-                cost -= clusters.sums[c, j] * clusters.means[c, j]
-        costs[r] = cost if cost > CANCELLATION * total else _scatter(X, weights, points.labels, clusters.means)
+        state[0] = stream(first + r)
+        spread = seed(points, lanes, k, starts, centers, clusters.labels) / heft
+        if len(coarse) and spread < TIGHTEST * d:
+            return False
+        gather(clusters, tables[0])
+        descend(clusters, screen, spread)
+        costs[r] = _cost(clusters, total)
         if len(results) > 1 or costs[r] < least:
             least, row = costs[r], results[r if len(results) > 1 else 0]
             for i in range(n):
-                row[i] = points.labels[i]
+                row[i] = clusters.labels[i]
+    return True
 
 
 @jit

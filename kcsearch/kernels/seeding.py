@@ -1,25 +1,30 @@
-"""The starts of k-means: greedy k-means++, random points, or given centres."""
+"""The starts of k-means: greedy k-means++, random points, or given centres.
+
+Offers are drawn and measured four at a time, in one pass over the points. One that waits while a centre is placed was
+drawn at odds that are now too high, and is passed over with the chance that makes up for this.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from kcsearch.arrays import Floats
-from kcsearch.kernels.blocks import ROUGH_FROM, Blocks, distances, rough_distances
+from kcsearch.kernels.blocks import Blocks, Centers, distance, distances, place
 from kcsearch.kernels.jit import step
-from kcsearch.kernels.simd import LANES, bits, count_bits, full, load, store, total, where
+from kcsearch.kernels.simd import LANES, bits, count_bits, full, larger, load, recast, smaller, store, total, where
 
 GIVEN, RANDOM = -1, 0  # any higher start is k-means++ with that many tries for each centre
-MOST_TRIES = LANES
-MOST_TABULATED = 2048  # points; a larger table is no quicker to read than to compute
+OFFERS = 4
 
 
 class Starts(NamedTuple):
+    kind: int
+    thrifty: bool  # whether to allow twice the tries, but to stop at one that gains enough
+    given: Floats  # the centres if they are given, else the points
     state: np.ndarray  # (1,) uint64, of the random numbers
-    running: Floats  # (blocks, 16): the odds of the points, summed down each lane
-    offers: Floats  # (MOST_TRIES, d): points on trial as the next centre
-    rows: np.ndarray  # (MOST_TRIES,): which they are
-    table: Floats  # all squared distances, where the restarts would compute each several times; else empty
+    tables: Floats  # (4, blocks + 2, 16): squared distances to the nearest centre, the odds, and two spare
+    squares: Floats  # (OFFERS·blocks, 16): squared distances to the offers
+    rows: np.ndarray  # (OFFERS,): which points those are
 
 
 @step
@@ -38,98 +43,90 @@ def uniform(state: np.ndarray) -> float:
 
 
 @step
-def _draw(running: Floats, lanes: Floats, state: np.ndarray) -> tuple[int, int]:
-    """A (block, lane) by its odds, from their running sums down each lane and across the lanes' totals."""
-    lane = count_bits(bits(load(lanes, 0) < uniform(state) * lanes[LANES - 1])) & (LANES - 1)
-    goal, block, span = uniform(state) * running[len(running) - 1, lane], 0, len(running)
+def enough(gain: float, usual: float, cost: float, left: int) -> bool:
+    """Whether an offer gains nearly what the last centres did, or its share of the cost. Most first offers do."""
+    return gain > min(0.45 * usual, 0.6 * cost / (left + 1))
+
+
+@step
+def _draw(running: Floats, blocks: int, state: np.ndarray) -> int:
+    """A point by its odds, from their running sums down each lane. The next row has those across the lanes' totals."""
+    lane = count_bits(bits(load(running, blocks) < uniform(state) * running[blocks, LANES - 1])) & (LANES - 1)
+    goal, block, span = uniform(state) * running[blocks - 1, lane], 0, blocks
     while span > 1:
         half = span >> 1
         block += half if running[block + half - 1, lane] < goal else 0
         span -= half
-    return block, lane
+    return block * LANES + lane
 
 
 @step
-def tabulate(points: Blocks, starts: Starts, scratch: Floats) -> None:
-    """Fills the table of distances, if there is one."""
-    blocks, d = points.coordinates.shape[:2]
-    for own in range(len(starts.table) // LANES):
-        for lane in range(LANES):
-            for j in range(d):
-                starts.offers[lane, j] = points.coordinates[own, j, lane]
-        for block in range(blocks):
-            distances(points.coordinates, block, starts.offers, len(starts.offers), scratch)
-            for lane in range(LANES):
-                store(starts.table, (own * LANES + lane) * blocks + block, load(scratch, lane))
+def _ahead(points: Blocks, count: int) -> bool:
+    """Whether reading the points once for all offers saves more than keeping their distances costs."""
+    return count > 2 and points.coarse.shape[1] * len(points.coarse) > 3 * len(points.norms)
 
 
 @step
-def _choose(points: Blocks, nearest: Floats, starts: Starts, tries: int, scratch: Floats) -> int:
-    """Draws `tries` offers and returns the one that lowers the cost most.
-
-    The rows of `scratch` hold their distances, then their costs, and then one row their squared lengths.
-    """
-    running, offers, odds = starts.running, starts.offers, 0.0
+def _offer(points: Blocks, weights: Floats, starts: Starts, c: int, count: int, centers: Centers) -> None:
+    """Draws and measures `count` offers, the first for centre c. The last row of the odds says when each lapses."""
+    nearest, running, blocks = starts.tables[0], starts.tables[1], len(weights)
+    rounding = 2.5 if len(points.coarse) else 0  # the most that `distances` gives for one place
+    odds, across = full(running, 0), np.float32(0)
+    for block in range(blocks):
+        near = load(nearest, block)
+        if starts.kind == RANDOM or c == 0:
+            near = where(full(near, rounding) < near, 1, full(near, 0))
+        odds = odds + near * load(weights, block)
+        store(running, block, odds)
     for lane in range(LANES):
-        odds += running[len(running) - 1, lane]
-        scratch[0, lane] = odds
-    for t in range(tries):
-        block, lane = _draw(running, scratch[0], starts.state)
-        starts.rows[t], scratch[2 * MOST_TRIES, t] = block * LANES + lane, points.norms[block * LANES + lane]
-        for j in range(0 if len(starts.table) else offers.shape[1]):
-            offers[t, j] = points.coordinates[block, j, lane]
-        store(scratch, MOST_TRIES + t, 0)
-    if tries == 1:
-        return 0
-    for block in range(len(running)):
-        if len(starts.table):
-            for t in range(tries):
-                store(scratch, t, load(starts.table, starts.rows[t] * len(running) + block))
-        elif offers.shape[1] >= ROUGH_FROM:  # any of the offers is a fair start, so an error here does no harm
-            rough_distances(points, block, offers, scratch[2 * MOST_TRIES], tries, scratch)
-        else:
-            distances(points.coordinates, block, offers, tries, scratch)
-        old, weight = load(nearest, block), load(points.weights, block)
-        for t in range(tries):
-            new = load(scratch, t)
-            store(scratch, MOST_TRIES + t, load(scratch, MOST_TRIES + t) + where(new < old, new, old) * weight)
-    best, least = 0, np.inf
-    for t in range(tries):
-        cost = total(load(scratch, MOST_TRIES + t))
-        if cost < least:
-            best, least = t, cost
-    return best
+        running[blocks, lane] = across = across + running[blocks - 1, lane]
+    for t in range(count):
+        row = starts.rows[t] = c + t if starts.kind == GIVEN else _draw(running, blocks, starts.state)
+        near = nearest[row >> 4, row & 15] if starts.kind != GIVEN else 0
+        running[blocks + 1, t] = near * uniform(starts.state) if starts.kind > RANDOM else min(near, rounding + 1e-37)
+        place(points, centers, t, starts.given, row, 1.0)
+    for block in range(blocks if _ahead(points, count) else 0):
+        distances(points, block, centers, count, starts.squares[block * count :])
 
 
 @step
-def seed(points: Blocks, k: int, start: int, given: Floats, starts: Starts, nearest: Floats, scratch: Floats) -> None:
-    """Sets each point's label to its nearest of k starting centres, the first on a tie, and `nearest` to how near.
+def seed(points: Blocks, weights: Floats, k: int, starts: Starts, centers: Centers, labels: np.ndarray) -> float:
+    """Labels each point by its nearest of k starting centres, the first on a tie. Returns the cost of that.
 
     A place is drawn twice only when every place is taken.
     """
-    running, odds = starts.running, full(scratch, 0)
-    for block in range(len(running)):
-        odds = odds + load(points.weights, block)
-        store(running, block, odds)
-        store(nearest, block, np.inf)
+    nearest, best, spare, blocks = starts.tables[0], starts.tables[2], starts.tables[3], len(weights)
+    for block in range(blocks):
+        store(nearest, block, 3e38)
+        store(labels, block, 0)
+    offer, count, usual, cost = 0, 0, 0.0, 0.0
     for c in range(k):
-        if start == GIVEN:
-            for j in range(starts.offers.shape[1]):
-                starts.offers[0, j] = given[c, j]
-            best = 0
-        else:
-            best = _choose(points, nearest, starts, max(start, 1) if c else 1, scratch)
-        center, odds = starts.offers[best : best + 1], full(running, 0)
-        for block in range(len(running)):
-            if len(starts.table):
-                store(scratch, 0, load(starts.table, starts.rows[best] * len(running) + block))
+        most, tries = -np.inf, max(starts.kind << starts.thrifty, 1) if c else 1
+        while tries:
+            if offer == count:
+                offer, count = 0, min((k - c) * (min(tries, 2) if starts.thrifty else tries), OFFERS) if c else 1
+                _offer(points, weights, starts, c, count, centers)
+            row, offer = starts.rows[offer], offer + 1
+            if nearest[row >> 4, row & 15] < starts.tables[1, blocks + 1, offer - 1]:
+                continue
+            costs = full(nearest, 0)
+            if _ahead(points, count):
+                for block in range(blocks):
+                    new = smaller(load(starts.squares, block * count + offer - 1), load(nearest, block))
+                    store(spare, block, new)
+                    costs = costs + new * load(weights, block)
             else:
-                distances(points.coordinates, block, center, len(center), scratch)
-            new, old = load(scratch, 0), load(nearest, block)
-            store(points.labels, block, where(new < old, c, load(points.labels, block)))
-            new = where(new < old, new, old)
+                for block in range(blocks):
+                    new = smaller(distance(points, block, centers, offer - 1), load(nearest, block))
+                    store(spare, block, new)
+                    costs = costs + new * load(weights, block)
+            gain = cost - total(costs)
+            if gain > most:
+                most, best, spare = gain, spare, best
+            tries = 0 if starts.thrifty and enough(gain, usual, cost, k - c) else tries - 1
+        cost, usual = cost - most, max(most, usual / 2)
+        for block in range(blocks):
+            new = load(best, block)  # a `where` on the labels would become a masked store, which is slow on AMD
+            store(labels, block, larger(load(labels, block), smaller(recast(load(nearest, block) - new), c)))
             store(nearest, block, new)
-            if start == RANDOM:
-                new = where(full(new, 0) < new, 1, new)
-            odds = odds + new * load(points.weights, block)
-            store(running, block, odds)
+    return cost

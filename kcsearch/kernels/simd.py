@@ -1,7 +1,8 @@
-"""Vectors of 16 or 4 numbers as Numba types, so that a loop is vectorized by construction and not by LLVM's choice.
+"""Vectors of 4, 16 or 32 numbers as Numba types, so that a loop is vectorized by construction and not by LLVM's choice.
 
-LLVM maps a vector to as many registers as the machine needs. `+ - * /` and `< ==` work lane by lane, and a plain number
-on the right stands for copies of itself. Nothing here checks bounds, and nothing runs outside a kernel.
+LLVM maps a vector to as many registers as the machine needs. `+ - * / <` on floats and `+ & | ==` on words (uint32)
+work lane by lane, and a plain number on the right stands for copies of itself. Nothing here checks bounds, and nothing
+runs outside a kernel.
 """
 
 import operator
@@ -16,8 +17,9 @@ from numba.extending import models, register_model
 intrinsic: Any = extending.intrinsic  # a caller leaves out the first parameter, which no annotation can say
 overload: Any = extending.overload
 
-LANES, QUAD = 16, 4
+QUAD, LANES, WIDE = 4, 16, 32
 FLAGS = ("contract", "nsz", "arcp")
+WORD = ir.IntType(32)
 
 
 class Vector(types.Type):
@@ -33,12 +35,19 @@ class _Model(models.PrimitiveModel):
 
 
 def _convert(context: Any, builder: Any, value: Any, kind: Any, wanted: Vector) -> Any:
-    """A number as a vector of copies, or a vector in lower precision."""
+    """A number as a vector of copies, or a vector of float64 or of words below 2³¹ in float32."""
     if isinstance(kind, Vector):
-        return value if kind == wanted else builder.fptrunc(value, context.get_value_type(wanted))
+        cast = builder.sitofp if kind.dtype == types.uint32 else builder.fptrunc
+        return value if kind == wanted else cast(value, context.get_value_type(wanted))
     empty = ir.Constant(context.get_value_type(wanted), ir.Undefined)
-    first = builder.insert_element(empty, context.cast(builder, value, kind, wanted.dtype), ir.IntType(32)(0))
-    return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(ir.IntType(32), wanted.lanes), None))
+    first = builder.insert_element(empty, context.cast(builder, value, kind, wanted.dtype), WORD(0))
+    return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(WORD, wanted.lanes), None))
+
+
+def _call(builder: Any, name: str, result: Any, *args: Any, **options: Any) -> Any:
+    """A call of one of LLVM's intrinsics."""
+    kind = ir.FunctionType(result, [argument.type for argument in args])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args, **options)
 
 
 def _address(context: Any, builder: Any, array: Any, kind: Vector, value: Any, row: Any) -> Any:
@@ -61,7 +70,7 @@ def _loader(lanes: int) -> Any:
 
 
 # (array, row): vector number `row` of a contiguous array of any shape
-load, load_quad = _loader(LANES), _loader(QUAD)
+load_quad, load, load_wide = _loader(QUAD), _loader(LANES), _loader(WIDE)
 
 
 @intrinsic
@@ -73,6 +82,29 @@ def store(_: Any, array: Any, row: Any, value: Any) -> Any:
         builder.store(vector, _address(context, builder, array, kind, *args[:2]), align=1)
 
     return types.void(array, types.intp, value), build
+
+
+@intrinsic
+def store_shorts(_: Any, array: Any, row: Any, quad: Any) -> Any:
+    """Stores four whole floats as int16 in the words 2·row and 2·row + 1."""
+
+    def build(context: Any, builder: Any, _: Any, args: Any) -> None:
+        address = _address(context, builder, array, Vector(types.uint32, 2), *args[:2])
+        shorts = builder.fptosi(args[2], ir.VectorType(ir.IntType(16), QUAD))
+        builder.store(builder.bitcast(shorts, ir.VectorType(WORD, 2)), address, align=1)
+
+    return types.void(array, types.intp, quad), build
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, row: Any) -> Any:
+    """Asks for quad number `row` to be brought into the cache."""
+
+    def build(context: Any, builder: Any, _: Any, args: Any) -> None:
+        address = _address(context, builder, array, Vector(array.dtype, QUAD), *args)
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, WORD(0), WORD(3), WORD(1))
+
+    return types.void(array, types.intp), build
 
 
 @intrinsic
@@ -89,14 +121,43 @@ def full(_: Any, like: Any, value: Any) -> Any:
 
 
 @intrinsic
+def singles(_: Any, vector: Any) -> Any:
+    """The values in float32."""
+    kind = Vector(types.float32, vector.lanes)
+    return kind(vector), lambda context, builder, _, args: _convert(context, builder, args[0], vector, kind)
+
+
+@intrinsic
+def recast(_: Any, vector: Any) -> Any:
+    """The bits of float32 as words, or the reverse. As words, positive floats rank first and the rest by size."""
+    kind = Vector(types.float32 if vector.dtype == types.uint32 else types.uint32, vector.lanes)
+    return kind(vector), lambda context, builder, _, args: builder.bitcast(args[0], context.get_value_type(kind))
+
+
+def _unary(name: str) -> Any:
+    def typed(_: Any, vector: Any) -> Any:
+        function = f"llvm.{name}.v{vector.lanes}f{vector.dtype.bitwidth}"
+        return vector(vector), lambda context, builder, _, args: _call(builder, function, args[0].type, args[0])
+
+    return intrinsic(typed)
+
+
+round_off, magnitude = _unary("rint"), _unary("fabs")
+
+
+@intrinsic
 def total(_: Any, vector: Any) -> Any:
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        parts = [builder.extract_element(args[0], ir.IntType(32)(lane)) for lane in range(vector.lanes)]
-        while len(parts) > 1:
-            parts = [*parts[2:], builder.fadd(*parts[:2], flags=("reassoc", *FLAGS))]
-        return parts[0]
+        element, name = args[0].type.element, f"llvm.vector.reduce.fadd.v{vector.lanes}f{vector.dtype.bitwidth}"
+        return _call(builder, name, element, element(-0.0), args[0], fastmath=("reassoc", *FLAGS))
 
     return vector.dtype(vector), build
+
+
+@intrinsic
+def largest(_: Any, words: Any) -> Any:
+    name = f"llvm.vector.reduce.umax.v{words.lanes}i32"
+    return types.uint32(words), lambda context, builder, _, args: _call(builder, name, WORD, args[0])
 
 
 @intrinsic
@@ -112,7 +173,7 @@ def bits(_: Any, mask: Any) -> Any:
     """A mask as an integer whose bit i is lane i."""
 
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        return builder.zext(builder.bitcast(args[0], ir.IntType(LANES)), ir.IntType(64))
+        return builder.zext(builder.bitcast(args[0], ir.IntType(mask.lanes)), ir.IntType(64))
 
     return types.int64(mask), build
 
@@ -127,13 +188,18 @@ def count_bits(_: Any, word: Any) -> Any:
     return types.int64(types.int64), lambda context, builder, _, args: builder.ctpop(args[0])
 
 
-def _lanewise(symbol: Any, emit: Callable[[Any, Any, Any], Any], compares: bool = False) -> None:
-    @intrinsic
-    def apply(_: Any, left: Any, right: Any) -> Any:
+def _binary(emit: Callable[[Any, Any, Any], Any], compares: bool = False) -> Any:
+    def typed(_: Any, left: Any, right: Any) -> Any:
         def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
             return emit(builder, args[0], _convert(context, builder, args[1], right, left))
 
         return (Vector(types.boolean, left.lanes) if compares else left)(left, right), build
+
+    return intrinsic(typed)
+
+
+def _operator(symbol: Any, emit: Callable[[Any, Any, Any], Any], compares: bool = False) -> None:
+    apply = _binary(emit, compares)
 
     @overload(symbol, jit_options={"forceinline": True, "_nrt": False})
     def _(left: Any, right: Any) -> Any:
@@ -143,9 +209,28 @@ def _lanewise(symbol: Any, emit: Callable[[Any, Any, Any], Any], compares: bool 
         return implementation if isinstance(left, Vector) else None
 
 
-_lanewise(operator.add, lambda builder, a, b: builder.fadd(a, b, flags=FLAGS))
-_lanewise(operator.sub, lambda builder, a, b: builder.fsub(a, b, flags=FLAGS))
-_lanewise(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=FLAGS))
-_lanewise(operator.truediv, lambda builder, a, b: builder.fdiv(a, b, flags=FLAGS))
-_lanewise(operator.lt, lambda builder, a, b: builder.fcmp_ordered("<", a, b), compares=True)
-_lanewise(operator.eq, lambda builder, a, b: builder.icmp_unsigned("==", a, b), compares=True)  # of labels
+def _compare(builder: Any, symbol: str, a: Any, b: Any) -> Any:
+    return (builder.icmp_unsigned if a.type.element == WORD else builder.fcmp_ordered)(symbol, a, b)
+
+
+def _dot_shorts(builder: Any, a: Any, b: Any) -> Any:
+    """Dot products of words that each hold two int16. LLVM knows this pattern, which is one instruction on x86."""
+    short, long = (ir.VectorType(ir.IntType(width), 2 * LANES) for width in (16, 32))
+    products = builder.mul(*(builder.sext(builder.bitcast(side, short), long) for side in (a, b)))
+    halves = (ir.Constant(a.type, list(range(first, 2 * LANES, 2))) for first in (0, 1))
+    return builder.add(*(builder.shuffle_vector(products, products, half) for half in halves))
+
+
+dot_shorts = _binary(_dot_shorts)
+smaller = _binary(lambda builder, a, b: builder.select(_compare(builder, "<", a, b), a, b))
+larger = _binary(lambda builder, a, b: builder.select(_compare(builder, ">", a, b), a, b))
+_operator(
+    operator.add, lambda builder, a, b: builder.add(a, b) if a.type.element == WORD else builder.fadd(a, b, flags=FLAGS)
+)
+_operator(operator.sub, lambda builder, a, b: builder.fsub(a, b, flags=FLAGS))
+_operator(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=FLAGS))
+_operator(operator.truediv, lambda builder, a, b: builder.fdiv(a, b, flags=FLAGS))
+_operator(operator.and_, lambda builder, a, b: builder.and_(a, b))
+_operator(operator.or_, lambda builder, a, b: builder.or_(a, b))
+_operator(operator.lt, lambda builder, a, b: _compare(builder, "<", a, b), compares=True)
+_operator(operator.eq, lambda builder, a, b: _compare(builder, "==", a, b), compares=True)

@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,7 +11,7 @@ from kcsearch.kernels.kmeans import hit_rate, local_optima
 from tests import naive
 
 
-def assert_local_optimum(X, k, result, weights=None, hartigan=True):
+def assert_local_optimum(X, k, result, weights=None, hartigan=True, slack=1e-6):
     weights = np.ones(len(X)) if weights is None else weights
     labels = result.labels
     assert set(labels) == set(range(k))
@@ -24,7 +26,7 @@ def assert_local_optimum(X, k, result, weights=None, hartigan=True):
         joining = squares * mass / (mass + weights[:, None])
         joining[np.arange(len(X)), labels] = np.inf
         leaving = own * mass[labels] / np.maximum(mass[labels] - weights, 1e-3)
-        assert (leaving <= joining.min(axis=1) * (1 + 1e-6) + 1e-9).all()
+        assert (leaving <= joining.min(axis=1) * (1 + slack) + 1e-9).all()
 
 
 @given(st.integers(0, 10**6), st.sampled_from(["k-means++", "random"]), st.booleans(), st.booleans())
@@ -109,3 +111,46 @@ def test_random_starts_are_uniform():
 def test_bad_input(X, k, options):
     with pytest.raises(InputError):
         kmeans(X, k, **options)
+
+
+def test_offers_that_wait_are_still_drawn_at_the_right_odds():
+    # With k = n − 1, the point that is not drawn joins its nearest neighbour, and the cost shows how near that is.
+    X, restarts = np.array([0.0, 4, 9, 15, 22]), 200_000
+    squares = (X[:, None] - X) ** 2
+
+    def chances(centers):
+        nearest = squares[centers].min(axis=0)
+        if len(centers) == 4:
+            return np.array([16, 25, 36, 49]) == nearest.max()
+        costs, odds, picks = np.minimum(squares, nearest).sum(axis=1), nearest / nearest.sum(), np.zeros(5)
+        for tries in product(range(5), repeat=3):  # 2 + ⌊ln k⌋
+            picks[min(tries, key=costs.__getitem__)] += odds[list(tries)].prod()
+        return sum(picks[pick] * chances([*centers, pick]) for pick in np.flatnonzero(picks))
+
+    for init, expected in (
+        ("k-means++", sum(chances([first]) for first in range(5)) / 5),
+        ("random", [0.4] + [0.2] * 3),
+    ):
+        costs = kmeans(X[:, None], 4, restarts, init=init, algorithm="lloyd").costs
+        assert [np.isclose(2 * costs, gap).mean() for gap in (16, 25, 36, 49)] == pytest.approx(expected, abs=0.004)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_no_move_is_missed_however_slight_its_gain(seed):
+    # Rounding to int16 or float32 cannot see these gains, and weights magnify its error.
+    rng = np.random.default_rng(seed)
+    n, d, k = rng.choice([30, 300, 2000]), rng.choice([2, 7, 33]), rng.choice([3, 25])
+    X = [rng.integers(0, 4, (n, d)) + rng.normal(size=(n, d)) * 1e-6, rng.standard_t(2, (n, d))][seed % 2]
+    weights = 10 ** rng.uniform(0, 4, n) if seed % 4 > 1 else None
+    result = kmeans(X, k, 2, seed, weights=weights, algorithm="lloyd" if seed % 5 == 0 else "hartigan")
+    assert_local_optimum(X, k, result, weights, seed % 5 != 0, slack=1e-11)
+
+
+@pytest.mark.parametrize(("n", "d", "k"), [(9, 2, 3), (256, 1, 8), (33, 20, 5), (50, 32, 25), (256, 8, 40)])
+def test_kernels_for_few_points_find_planted_clusters(n, d, k):
+    rng, planted = np.random.default_rng(0), np.arange(n) % k
+    X = (rng.normal(size=(k, d)) * 20 + np.arange(k)[:, None] * (d < 3) * 100)[planted] + rng.normal(size=(n, d))
+    result = kmeans(X, k)
+    assert len(set(zip(result.labels, planted, strict=True))) == k
+    assert result.costs.min() == pytest.approx(result.cost, rel=1e-4)
+    assert_local_optimum(X, k, result)

@@ -1,0 +1,202 @@
+"""Hartigan's k-means on few points from the table of their squared distances, at a cost that does not depend on d.
+
+If S is the sum of a point's squared distances to a cluster's m points and Q the cluster's cost, then joining costs
+(S − Q)/(m + 1) and leaving saves (S − Q)/(m − 1). A move adds one row of the table to a row of S, and takes it from
+another. This works in float32 alone, so it declines clusters that are too tight for that.
+"""
+
+import numpy as np
+
+from kcsearch.arrays import Floats, Labels
+from kcsearch.kernels.abreast import MOST_SWEEPS, STAY
+from kcsearch.kernels.blocks import normalize, present, rank, tag_for
+from kcsearch.kernels.jit import fast, index, step
+from kcsearch.kernels.seeding import RANDOM, enough, stream, uniform
+from kcsearch.kernels.simd import (
+    LANES,
+    WIDE,
+    bits,
+    full,
+    keep_loops_rolled,
+    larger,
+    largest,
+    load,
+    load_wide,
+    lowest_bit,
+    magnitude,
+    recast,
+    smaller,
+    store,
+    total,
+    where,
+)
+
+MOST_POINTS = 256  # a point's number fits in the low byte of a float
+PLAIN_UP_TO = 12  # clusters; with so few, plain k-means++ starts well in one restart of many, and greed is wasted
+TIGHTEST = 1e-4  # a mean squared distance in the unit ball
+TRIFLE = np.float32(1e-20)  # keeps the last point of a cluster, whose saving is next to nothing
+# Of points that each finish after a time drawn from the exponential distribution at their odds, the first is a draw by
+# those odds. One stretch of these inverse times, from a random place, serves for a draw.
+STRETCHES = 4096
+SPEEDS = (1 / np.random.default_rng(0).exponential(size=STRETCHES + MOST_POINTS)).astype(np.float32)
+NUMBERS = np.arange(MOST_POINTS, dtype=np.uint32)
+
+
+@step
+def _draw(odds: Floats, level: bool, state: np.ndarray) -> int:
+    speeds, best = SPEEDS[np.uint32(uniform(state) * STRETCHES) :], full(load_wide(NUMBERS, 0), 0)
+    for part in range(len(odds) >> 5):
+        near = load_wide(odds, part)
+        near = where(full(near, 0) < near, 1, near) if level else near
+        best = larger(best, recast(near * load_wide(speeds, part)) & -MOST_POINTS | load_wide(NUMBERS, part))
+    return MOST_POINTS - 1 & largest(best)
+
+
+@step
+def _cost(table: Floats, row: int, nearest: Floats) -> float:
+    parts, costs = len(nearest) >> 5, full(load_wide(table, 0), 0)
+    for part in range(parts):
+        costs = costs + smaller(load_wide(table, row * parts + part), load_wide(nearest, part))
+    return total(costs)
+
+
+@step
+def _seed(
+    table: Floats, k: int, start: int, state: np.ndarray, nearest: Floats, labels: np.ndarray, notes: Floats
+) -> None:
+    """Labels the points by their nearest starting centre, for several restarts in turns, so that none waits for a draw.
+
+    A row of `notes` has the point that is drawn next, the cost, and the gain to expect.
+    """
+    parts = table.shape[1] >> 5
+    for r in range(len(nearest)):
+        for part in range(parts):
+            store(nearest[r], part, full(load_wide(table, 0), 8))
+            store(labels[r], part, full(load_wide(labels, 0), 0))
+        notes[r, 0], notes[r, 1], notes[r, 2] = index(uniform(state) * len(table)), 0, 0
+    for c in range(k):
+        for r in range(len(nearest)):
+            row = index(notes[r, 0])
+            if k > PLAIN_UP_TO and start != RANDOM:
+                least = _cost(table, row, nearest[r])
+                for _ in range(2 * start - 1 if c else 0):
+                    if enough(notes[r, 1] - least, notes[r, 2], notes[r, 1], k - c):
+                        break
+                    offer = min(_draw(nearest[r], start == RANDOM, state), len(table) - 1)
+                    cost = _cost(table, offer, nearest[r])
+                    row, least = offer if cost < least else row, min(cost, least)
+                notes[r, 1], notes[r, 2] = least, max(notes[r, 1] - least, notes[r, 2] / 2)
+            for part in range(parts):
+                old, label = load_wide(nearest[r], part), load_wide(labels[r], part)
+                new = smaller(load_wide(table, row * parts + part), old)
+                store(labels[r], part, larger(label, smaller(recast(old - new), c)))
+                store(nearest[r], part, new)
+            notes[r, 0] = min(_draw(nearest[r], start == RANDOM, state), len(table) - 1)
+
+
+@step
+def _resize(clusters: Floats, c: int, size: float, pairs: float, shares: Floats) -> None:
+    """A row of `clusters` is m, mQ, Q, 1/(m + 1) and −1/(m − 1)."""
+    m = np.uint32(size)
+    clusters[c, 0], clusters[c, 1], clusters[c, 2] = size, pairs, pairs * shares[m, 0]
+    clusters[c, 3], clusters[c, 4] = shares[m, 1], shares[m, 2]
+
+
+@step
+def _descend(
+    table: Floats, labels: np.ndarray, seconds: np.ndarray, sums: Floats, clusters: Floats, shares: Floats
+) -> float:
+    """Sweeps until no point moves. Returns the cost, or 0 if a cluster is empty or the sweeps do not end."""
+    n, k, parts, tag, one = len(table), len(sums), table.shape[1] >> 5, tag_for(len(sums)), np.float32(1)
+    for part in range(k * parts):
+        store(sums, part, full(load_wide(sums, 0), 0))
+    for c in range(k):
+        clusters[c, 0] = clusters[c, 1] = 0
+    for part in range(parts):
+        for i in range(n):
+            row = index(labels[i]) * parts + part
+            store(sums, row, load_wide(sums, row) + load_wide(table, i * parts + part))
+    for i in range(n):
+        clusters[labels[i], 0] += one
+        clusters[labels[i], 1] += sums[labels[i], np.uint32(i)]
+    for c in range(k):
+        if not clusters[c, 0]:
+            return 0.0
+        _resize(clusters, c, clusters[c, 0], clusters[c, 1] / (one + one), shares)
+    part = quiet = 0  # `quiet` counts the parts since the last move
+    for _ in range(MOST_SWEEPS * parts):
+        suspects, quiet = 0, quiet + 1
+        for half in range(2):  # a whole part would not fit in the registers
+            label = load(labels, 2 * part + half)
+            other, own = full(label, -1), full(label, 0)
+            for c in range(k):
+                excess = magnitude(load(sums, 2 * (c * parts + part) + half) - clusters[c, 2])
+                share = where(label == c, clusters[c, 4], full(excess, clusters[c, 3]))
+                other, own = rank(other, own, excess * share, c, tag)
+            store(seconds, 2 * part + half, other & tag)
+            suspects |= bits(recast(other) + recast(own) < 0) << half * LANES
+        suspects &= present(n - part * WIDE)
+        while suspects:
+            point, suspects = np.uint32(part * WIDE + lowest_bit(suspects)), suspects & suspects - 1
+            old, new = labels[point], seconds[point]
+            leaving, joining = sums[old, point], sums[new, point]
+            if (
+                abs(joining - clusters[new, 2]) * clusters[new, 3]
+                < (clusters[old, 2] - leaving) * clusters[old, 4] - TRIFLE
+            ):
+                labels[point], quiet = new, 0
+                _resize(clusters, old, clusters[old, 0] - one, clusters[old, 1] - leaving, shares)
+                _resize(clusters, new, clusters[new, 0] + one, clusters[new, 1] + joining, shares)
+                for piece in range(parts):
+                    row = load_wide(table, point * parts + piece)
+                    store(sums, old * parts + piece, load_wide(sums, old * parts + piece) - row)
+                    store(sums, new * parts + piece, load_wide(sums, new * parts + piece) + row)
+        if quiet == parts:
+            cost = 0.0
+            for c in range(k):
+                cost += clusters[c, 2]
+            return cost
+        part = part + 1 if part + 1 < parts else 0
+    return 0.0
+
+
+@fast
+def run_table(X: Floats, k: int, start: int, first: int, costs: Floats, result: Labels) -> bool:
+    """Fills `costs`, and `result` with the best labels. False if the data is too tight, too large or not finite."""
+    keep_loops_rolled()
+    (n, d), size = X.shape, len(X) + -len(X) % WIDE
+    unit = np.zeros((n, d), np.float64)
+    scale = normalize(X, unit, np.zeros((1, d), np.float64)[0])
+    if not scale < 1e150:
+        return False
+    columns, table = np.zeros((d + 1, size), np.float32), np.zeros((n, size), np.float32)
+    shares, clusters = np.zeros((n + 1, 3), np.float32), np.zeros((k, 8), np.float32)
+    for i in range(n):
+        shares[i + 1, 0], shares[i + 1, 1], shares[i + 1, 2] = 1 / (i + 1), 1 / (i + 2), -STAY / i if i else -1e-30
+        columns[d, i] = 1
+        for j in range(d):
+            columns[j, i] = unit[i, j]
+    parts = size >> 5
+    for i in range(n):
+        for part in range(parts):
+            squares = full(load_wide(table, 0), 0)
+            for j in range(d):
+                offset = load_wide(columns, j * parts + part) - columns[j, i]
+                squares = squares + offset * offset
+            store(table, i * parts + part, squares * load_wide(columns, d * parts + part))
+    nearest, labels = np.zeros((LANES, size), np.float32), np.zeros((LANES + 1, size), np.uint32)
+    sums, notes = np.zeros((k, size), np.float32), np.zeros((LANES, 3), np.float32)
+    state, least = np.zeros((1, 1), np.uint64)[0], np.inf
+    state[0] = stream(first)
+    for r in range(len(costs)):
+        if r % LANES == 0:
+            _seed(table, k, start, state, nearest[: len(costs) - r], labels, notes)
+        cost = _descend(table, labels[r % LANES], labels[LANES], sums, clusters, shares)
+        if not cost > TIGHTEST * n:
+            return False
+        costs[r] = cost * scale * scale
+        if cost < least:
+            least = cost
+            for i in range(n):
+                result[i] = labels[r % LANES, i]
+    return True
