@@ -1,7 +1,7 @@
 """Points laid out for vector arithmetic, 16 to a block, and their squared distances to centres.
 
 A fine layout has one vector of float64 for each coordinate. A coarse one rounds the coordinates to int16 and has one
-vector for each two. It is a quarter of the size, and its dot products are exact and eight times as quick.
+vector for each two. It is a quarter of the size, and its dot products are exact and several times as quick.
 """
 
 from typing import NamedTuple

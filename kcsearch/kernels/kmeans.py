@@ -52,9 +52,8 @@ def kmeans(
     labels, centers = np.empty(len(X), np.int64), np.empty((k, X.shape[1]))
     if plain and len(X) <= MOST_POINTS and restarts >= LANES and isinstance(init, str) and algorithm == "hartigan":
         costs: Floats = np.empty(restarts)
-        work = k * (X.shape[1] + 1 & ~1)
-        kernel = run_abreast if work <= MOST_WORK else run_table if len(X) <= 64 + 2 * work else None
-        if kernel and kernel(X, int(k), _start(init, k, 0), _first(seed), costs, labels):
+        kernel = run_abreast if k * (X.shape[1] + 1 & ~1) <= MOST_WORK else run_table
+        if kernel(X, int(k), _start(init, k, 0), _first(seed), costs, labels):
             return Clustering(labels, centers, measure(X, weights, labels, centers), costs)
     costs, (labels,) = _restarts(X, weights, k, restarts, seed, init, algorithm, every=False)
     return Clustering(labels, centers, measure(X, weights, labels, centers), costs)

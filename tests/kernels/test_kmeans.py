@@ -146,7 +146,9 @@ def test_no_move_is_missed_however_slight_its_gain(seed):
     assert_local_optimum(X, k, result, weights, seed % 5 != 0, slack=1e-11)
 
 
-@pytest.mark.parametrize(("n", "d", "k"), [(9, 2, 3), (256, 1, 8), (33, 20, 5), (50, 32, 25), (256, 8, 40)])
+@pytest.mark.parametrize(
+    ("n", "d", "k"), [(9, 2, 3), (256, 1, 8), (33, 20, 5), (50, 32, 25), (256, 8, 40), (384, 17, 3)]
+)
 def test_kernels_for_few_points_find_planted_clusters(n, d, k):
     rng, planted = np.random.default_rng(0), np.arange(n) % k
     X = (rng.normal(size=(k, d)) * 20 + np.arange(k)[:, None] * (d < 3) * 100)[planted] + rng.normal(size=(n, d))
