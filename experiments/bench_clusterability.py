@@ -1,25 +1,20 @@
 """Seconds and peak memory of the `clusterability` command, start-up and reading the file included."""
 
 import json
-import os
-import subprocess
-import sys
-import time
+import shlex
 
 import numpy as np
+from bench_commands import measure
 from paper import experiment, print_table
 from scipy.spatial.distance import cdist
 
 
 def run(*args):
-    start = time.perf_counter()
-    command = [sys.executable, "-m", "kcsearch", "clusterability", *map(str, args), "--format", "json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
-        found = json.load(process.stdout)
-        usage = os.wait4(process.pid, 0)[2]
+    seconds, megabytes, output = measure(shlex.join(["clusterability", *map(str, args), "--format", "json"]))
+    found = json.loads(output)
     result = {name: len(value) for name, value in found.items() if name in ("clusterings", "clusters")} or found
     shown = ", ".join(f"{name} {value:.3g}" for name, value in result.items())
-    return {"seconds": round(time.perf_counter() - start, 2), "MB": usage.ru_maxrss // 1024, "result": shown}
+    return {"seconds": round(seconds, 2), "MB": round(megabytes), "result": shown}
 
 
 def blobs(n, d, spread):

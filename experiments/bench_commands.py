@@ -5,7 +5,7 @@ import subprocess
 import sys
 import time
 from contextlib import chdir, suppress
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
 
 import numpy as np
 import psutil
@@ -44,17 +44,18 @@ ONCE = [
 
 
 def measure(command):
-    """Seconds and peak MB. The peak is sampled, since a child's own figure starts from that of its parent."""
-    start, peak = time.perf_counter(), 0
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    process = psutil.Popen([sys.executable, "-m", "kcsearch", *shlex.split(command)], **quiet)
-    while process.poll() is None:
-        with suppress(psutil.Error):
-            peak = max(peak, process.memory_info().rss)
-        time.sleep(0.005)
-    if process.returncode not in (0, 1, 3):  # the others are answers: a fault was found, or none
-        sys.exit(f"`{command}` failed")
-    return time.perf_counter() - start, peak / 1e6
+    """Seconds, peak MB and the output. The peak is sampled, since a child's own figure starts from its parent's."""
+    start, peak, words = time.perf_counter(), 0, [sys.executable, "-m", "kcsearch", *shlex.split(command)]
+    with TemporaryFile() as output:
+        process = psutil.Popen(words, stdout=output, stderr=subprocess.DEVNULL)
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                peak = max(peak, process.memory_info().rss)
+            time.sleep(0.005)
+        if process.returncode not in (0, 1, 3):  # the others are answers: a fault was found, or none
+            sys.exit(f"`{command}` failed")
+        output.seek(0)
+        return time.perf_counter() - start, peak / 1e6, output.read()
 
 
 def cell(command):

@@ -19,3 +19,13 @@ def integers(values: Any) -> Integers:
     except OverflowError:
         pass
     return np.asarray(values, dtype=object)
+
+
+def first_equal(X: Integers) -> Labels:
+    """For each row, the first row that equals it."""
+    seen: dict[tuple[int, ...], int] = {}
+    return np.array([seen.setdefault(row, i) for i, row in enumerate(map(tuple, X.tolist()))])
+
+
+def count_distinct(X: Integers) -> int:
+    return len(set(map(tuple, X.tolist())))

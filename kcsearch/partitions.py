@@ -1,10 +1,10 @@
-"""Exact facts about partitions, which are arrays of labels from 0."""
+"""Facts about partitions, which are arrays of labels from 0."""
 
 from fractions import Fraction
 
 import numpy as np
 
-from kcsearch.arrays import Integers, Labels
+from kcsearch.arrays import Floats, Integers, Labels
 
 
 def canonical(labels: Labels) -> Labels:
@@ -13,8 +13,20 @@ def canonical(labels: Labels) -> Labels:
     return np.argsort(np.argsort(first))[inverse]
 
 
+def clusters_of(labels: Labels) -> list[Labels]:
+    """The rows of each cluster, in the order of the labels."""
+    return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.unique(labels, return_counts=True)[1])[:-1])
+
+
+def means(X: Floats | Integers, labels: Labels, weights: Floats | Labels | None = None, k: int = 0) -> Floats:
+    """The mean of each cluster, and NaN for an empty one below k. It errs by at most n·EPS times the longest row."""
+    sums = [np.bincount(labels, column, k) for column in (X.T if weights is None else X.T * weights)]
+    mass = np.bincount(labels, weights, k)
+    return np.ascontiguousarray((sums / np.where(mass, mass, np.nan)).T)
+
+
 def cost(X: Integers, labels: Labels) -> Fraction:
-    """The sum of squared distances to the cluster means."""
+    """The exact sum of squared distances to the cluster means."""
     X = X - X.min(axis=0)
     if X.size * int(X.max()) ** 2 >= 2**63:
         X = X.astype(object)

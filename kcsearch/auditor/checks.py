@@ -15,15 +15,13 @@ from kcsearch.arrays import Floats, Labels
 from kcsearch.auditor.problem import Problem, plain, squared_distances
 from kcsearch.auditor.targets import PREDICTED_ROWS
 from kcsearch.auditor.worker import Outcome
-from kcsearch.fixtures.fixture import means
+from kcsearch.partitions import means
 
 SINGLE, DOUBLE = 2.0**-23, 2.0**-52
 ROUNDINGS = 32  # allowed in one distance or mean, besides those of a long sum
 STOPPING = 1e-4  # the loosest usual tolerance: on the squared step over the variance, or on the relative fall in cost
 LEAST_STEP = 1e-5  # an absolute tolerance this small, 1e-10 on the squared step, is harmless on usual data
-DOUBTS = (
-    8  # with over 2**DOUBTS labellings that may have come before the last step, one is taken to explain the centres
-)
+DOUBTS = 8  # if over 2**DOUBTS labellings may have come before the last step, one is taken to explain the centres
 STRAY = 5  # an unused centre may lie this many widths outside the box around the points and the start
 
 
@@ -181,7 +179,7 @@ class Result:
 
     def _off(self, labels: Labels) -> Floats:
         """(k,): how far each centre is from its mean under `labels`, beyond rounding."""
-        exact = means(self.X - self.X[0], labels, self.problem.k, self.weights) + self.X[0]
+        exact = means(self.X - self.X[0], labels, self.weights, self.problem.k) + self.X[0]
         return np.nan_to_num(np.linalg.norm(self.centers - exact, axis=1)) - self.center_error
 
     def _stopped_early(self) -> bool:

@@ -9,8 +9,7 @@ from numpy.random import Generator
 
 from kcsearch.arrays import Floats
 from kcsearch.auditor.problem import Problem, squared_distances
-from kcsearch.fixtures.fixture import means
-from kcsearch.partitions import canonical
+from kcsearch.partitions import canonical, means
 
 Family = Callable[[Generator], Problem]
 
@@ -35,7 +34,7 @@ def settled(problem: Problem, centers: Floats) -> Problem:
         previous, labels = labels, canonical(squared_distances(problem.X, centers).argmin(axis=1))
         if (labels == previous).all():
             break
-        centers = means(problem.X, labels, labels.max() + 1, problem.weights)
+        centers = means(problem.X, labels, problem.weights)
     return replace(problem, k=len(centers), init=None, start=labels)
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kcsearch.arrays import Floats, Labels
-from kcsearch.fixtures.fixture import means
+from kcsearch.partitions import means
 
 # The fields that vary a problem without changing its answer, with the names that findings give them.
 VARIATIONS = {
@@ -49,7 +49,7 @@ class Problem:
     @cached_property
     def centers(self) -> Floats | None:
         """The starting centres, before the recipe."""
-        return self.init if self.start is None else means(self.X, self.start, self.k, self.weights)
+        return self.init if self.start is None else means(self.X, self.start, self.weights, self.k)
 
     @cached_property
     def variations(self) -> frozenset[str]:

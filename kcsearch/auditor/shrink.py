@@ -24,10 +24,8 @@ def shrink(problem: Problem, fails: Callable[[Problem], bool], spent: Callable[[
                 if spent():
                     return problem
                 if _complexity(candidate) < _complexity(problem) and candidate.is_fair() and fails(candidate):
-                    problem, candidates = (
-                        candidate,
-                        islice(step(candidate), place, None),
-                    )  # the earlier ones just failed
+                    problem = candidate
+                    candidates = islice(step(problem), place, None)  # the earlier ones just failed
                 else:
                     place += 1
     return problem

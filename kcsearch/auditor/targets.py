@@ -116,9 +116,8 @@ def _describe(implementation: Any, module: str, name: str) -> tuple[Target, dict
         raise InputError(f"{name} is neither an estimator class nor a function f(X, k, *, seed, init=None)")
     keywords.pop("k", None)
     template = f"{{refit}}centers, labels, cost = {alias}(X, k{{seed}}{{init}}{{restarts}}{{weights}})"
-    return Target(imports, template, keywords | {"refit": f"{alias}({OTHER_ROWS}, k, seed=seed)\n"}), {
-        alias: implementation
-    }
+    keywords["refit"] = f"{alias}({OTHER_ROWS}, k, seed=seed)\n"
+    return Target(imports, template, keywords), {alias: implementation}
 
 
 def _estimator(constructor: Any, cls: Any, imports: str, name: str) -> Target:

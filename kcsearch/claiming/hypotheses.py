@@ -7,7 +7,7 @@ import numpy as np
 
 from kcsearch.arrays import Integers
 from kcsearch.case import Case
-from kcsearch.clusterable.measure import clusters_of
+from kcsearch.partitions import clusters_of
 
 
 def keeps_order(case: Case) -> bool:

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from kcsearch.cli.common import CHECK_FAILED, format_option, main, show_record
+import kcsearch
+from kcsearch.cli.common import CHECK_FAILED, main, show_record
+from kcsearch.cli.options import format_option
 
 if TYPE_CHECKING:
     from kcsearch.auditor.findings import Audit
@@ -29,8 +31,6 @@ def audit(target: str, save_baseline: Path | None, form: str, **options: Any) ->
     TARGET is sklearn, scipy, faiss, kcsearch, module:name (an estimator class, or a function
     f(X, k, *, seed, init=None) -> (centers, labels, cost)), or exec:COMMAND (a program that answers lines of JSON).
     """
-    import kcsearch
-
     report = kcsearch.audit(target, **options)
     if form == "json":
         show_record(report.to_json(), form)

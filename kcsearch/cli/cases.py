@@ -3,18 +3,16 @@
 import csv
 import json
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from itertools import chain, islice
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 import kcsearch
-from kcsearch.cli.common import CHECK_FAILED, db_option, format_option, main, say, show_record, show_rows
-from kcsearch.errors import InputError
-
-F = TypeVar("F", bound=Callable[..., Any])
+from kcsearch.cli.common import CHECK_FAILED, main, say, show_record, show_rows
+from kcsearch.cli.options import db_option, filter_options, format_option, sort_option
+from kcsearch.cli.progress import StatusLine
 
 LIST_LIMIT = 20  # a screenful
 SHOWN_POINTS = 40  # more would push the verdict off the screen
@@ -24,37 +22,6 @@ STATUS_COLUMNS = ("name", "state", "trials", "violations", "seconds", "rate", "b
 FORMULA_STARTS = ("=", "+", "-", "@")
 
 rows_format = format_option("jsonl", "csv")
-sort_option = click.option(
-    "--sort",
-    default="best",
-    metavar="FIELD",
-    help="Highest first: best, moved, share, strength, alpha, gamma, newest. Lowest first: hit_rate, n, d, k, id.",
-)
-_FILTERS = [
-    click.option("--search", multiple=True, metavar="NAME", help="Found by this search; repeatable."),
-    click.option("--verdict", multiple=True, metavar="V", help="violation, consistent, tie, invalid or unproven."),
-    *(
-        click.option(f"-{name}", f"--{name}", name, metavar="N|LOW:HIGH", help=f"The number of {what}.")
-        for name, what in (("n", "points"), ("d", "dimensions"), ("k", "clusters"))
-    ),
-    click.option("--geometry", multiple=True, metavar="NAME", help="From this geometry; repeatable."),
-    click.option("--transform", multiple=True, metavar="NAME", help="From this transform; repeatable."),
-    click.option("--family", multiple=True, metavar="NAME", help="From this geometry or transform; repeatable."),
-    *(
-        click.option(f"--{end}-{name}", type=int if name == "moved" else float)
-        for name in ("moved", "strength", "hit-rate", "alpha", "gamma")
-        for end in ("min", "max")
-    ),
-    click.option("--immune/--not-immune", default=None, help="Proven to withstand every Γ-transform."),
-    click.option("--breaks-refinement/--keeps-refinement", default=None, help="Breaks refinement consistency too."),
-]
-
-
-def filter_options(command: F) -> F:
-    """The filters of `list`. Take them as `**filters`, and pass them on to `kcsearch.cases`."""
-    for option in reversed(_FILTERS):
-        command = option(command)
-    return command
 
 
 @main.command("list")
@@ -121,14 +88,12 @@ def show_case(case: "kcsearch.Case", form: str) -> None:
 def export(db: str, output: str, checker: str | None, **choice: Any) -> None:
     """Write whole cases as JSON Lines, best first."""
     from kcsearch.claiming.checker import write_checker
-    from kcsearch.store.location import file_of, locate
+    from kcsearch.store.location import refuse_as_output
 
     lines = kcsearch.export(db, **choice)
     first = list(islice(lines, 1))  # a bad filter or database must fail before a file is overwritten
-    database = file_of(locate(db))
-    for path in (output, checker):
-        if path and database and Path(path).exists() and database.samefile(path):
-            raise InputError(f"{path} is the database itself; name another file")
+    refuse_as_output(output, db)
+    refuse_as_output(checker, db)
     if checker:
         write_checker(checker)
     with click.open_file(output, "w") as file:
@@ -141,10 +106,8 @@ def export(db: str, output: str, checker: str | None, **choice: Any) -> None:
 @db_option
 def import_command(source: str, form: str, db: str) -> None:
     """Merge the cases of another database or a JSON Lines file, proving each again."""
-    from kcsearch.cli.search import StatusLine
-
     with StatusLine() as line:
-        result = kcsearch.import_cases(source, db, lambda done, total: line.show(lambda: f"{done:,} of {total:,}"))
+        result = kcsearch.import_cases(source, db, line.count)
     for case in result.rejected:
         say("rejected {id}: {faults}".format_map(case))
     show_record(vars(result) | {"rejected": len(result.rejected)}, form)

@@ -1,18 +1,15 @@
 """Commands that judge: check, verify and shrink."""
 
 import sys
-import time
 
 import click
 
+import kcsearch
 from kcsearch.cli.cases import show_case
-from kcsearch.cli.common import CHECK_FAILED, UNDECIDED, db_option, format_option, main, say, show_record
+from kcsearch.cli.common import CHECK_FAILED, UNDECIDED, main, say, show_record
+from kcsearch.cli.options import columns_option, db_option, format_option
+from kcsearch.cli.progress import StatusLine
 
-PROGRESS_SECONDS = 5
-
-columns_option = click.option(
-    "--columns", metavar="LIST", help="The coordinates' columns: names, numbers from 1, ranges (2-5), or all."
-)
 SECONDS = click.FloatRange(min=0)
 
 
@@ -32,8 +29,7 @@ def check(
 
     Either file may be - for standard input. It exits with 0 for any proven verdict, and with 3 if time runs out.
     """
-    import kcsearch
-    from kcsearch.proof.judge import shown
+    from kcsearch.rounding import shown
 
     case = kcsearch.check(before, after, k, timeout=timeout, columns=columns, exact=exact)
     if db:
@@ -57,17 +53,8 @@ def verify(file: str, timeout: float, form: str) -> None:
 
     It exits with 1 if a case is false, and with 3 if one stays undecided or none claims a proof.
     """
-    import kcsearch
-
-    last = time.monotonic()
-
-    def show_progress(count: int) -> None:
-        nonlocal last
-        if time.monotonic() > last + PROGRESS_SECONDS:
-            last = time.monotonic()
-            say(f"{count:,} cases checked")
-
-    result = kcsearch.verify(file, timeout=timeout, progress=show_progress)
+    with StatusLine() as line:
+        result = kcsearch.verify(file, timeout=timeout, progress=line.count)
     record = {"ok": result.ok} | result._asdict()
     if form == "table":
         for name, faults in result.refuted.items():
@@ -86,6 +73,4 @@ def verify(file: str, timeout: float, form: str) -> None:
 @format_option()
 def shrink(id: str, db: str, form: str) -> None:
     """Store and print the simplest case within reach of case ID that has the same verdict."""
-    import kcsearch
-
     show_case(kcsearch.shrink(id, db), form)

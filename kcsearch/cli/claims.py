@@ -5,8 +5,9 @@ from typing import Any
 import click
 
 import kcsearch
-from kcsearch.cli.common import db_option, format_option, main, show_rows
-from kcsearch.cli.search import StatusLine
+from kcsearch.cli.common import main, show_rows
+from kcsearch.cli.options import db_option, format_option
+from kcsearch.cli.progress import StatusLine
 
 
 @main.command()

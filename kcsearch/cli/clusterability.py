@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 import kcsearch
-from kcsearch.cli.check import columns_option
-from kcsearch.cli.common import format_option, main, say, show_record
+from kcsearch.cli.common import main, say, show_record
+from kcsearch.cli.options import columns_option, format_option
 
 SHOWN = 20  # lists in a table; JSON has them all
 

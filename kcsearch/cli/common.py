@@ -1,8 +1,8 @@
-"""The command group, its exit codes, and the options and output that commands share."""
+"""The command group, its exit codes, and the output that commands share."""
 
 import json
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import click
@@ -35,13 +35,6 @@ class Commands(click.Group):
 @click.version_option(__version__)
 def main() -> None:
     """Find, prove and store counterexamples to k-means consistency."""
-
-
-db_option = click.option("--db", envvar="KCSEARCH_DB", default="kcsearch.db", help="A path or an SQLAlchemy URL.")
-
-
-def format_option(*more: str) -> Callable[..., Any]:
-    return click.option("--format", "form", type=click.Choice(["table", "json", *more]), default="table")
 
 
 def say(message: str) -> None:

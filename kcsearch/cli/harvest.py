@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 import kcsearch
-from kcsearch.cli.cases import filter_options
-from kcsearch.cli.common import db_option, main, say
+from kcsearch.cli.common import main, say
+from kcsearch.cli.options import db_option, filter_options
 from kcsearch.errors import InputError
 
 FORMATS = click.Choice(["pytest", "jsonl", "npz", "csv"])

@@ -6,9 +6,9 @@ from typing import Any
 import click
 
 import kcsearch
-from kcsearch.cli.cases import filter_options, sort_option
-from kcsearch.cli.common import UNDECIDED, db_option, format_option, main, say, show_record
-from kcsearch.cli.search import StatusLine
+from kcsearch.cli.common import UNDECIDED, main, say, show_record
+from kcsearch.cli.options import db_option, filter_options, format_option, sort_option
+from kcsearch.cli.progress import StatusLine
 
 
 @main.command()
@@ -23,7 +23,7 @@ from kcsearch.cli.search import StatusLine
 def prove(db: str, form: str, **settings: Any) -> None:
     """Retry the stored unproven cases with a larger budget."""
     with StatusLine() as line:
-        result = kcsearch.prove(db, progress=lambda *n: line.show(lambda: "{:,} of {:,}".format(*n)), **settings)
+        result = kcsearch.prove(db, progress=line.count, **settings)
     show_record(vars(result), form)
     if not result.tried:
         say("No stored unproven case matches.")

@@ -3,7 +3,8 @@
 import click
 
 import kcsearch
-from kcsearch.cli.common import db_option, main, say
+from kcsearch.cli.common import main, say
+from kcsearch.cli.options import db_option
 
 
 @main.command()

@@ -1,14 +1,14 @@
 """The command that proves the optimum of a user's points."""
 
 import sys
-from decimal import Decimal
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
 import click
 
-from kcsearch.cli.check import columns_option
-from kcsearch.cli.common import UNDECIDED, format_option, main, say, show_record
+import kcsearch
+from kcsearch.cli.common import UNDECIDED, main, say, show_record
+from kcsearch.cli.options import columns_option, format_option
 
 if TYPE_CHECKING:
     from kcsearch.proof.optimum import Progress
@@ -28,8 +28,6 @@ def solve(file: str, k: int, timeout: float, columns: str | None, form: str) -> 
 
     Out of time, it prints the best partition found and a lower bound, and exits with 3.
     """
-    import kcsearch
-
     found = kcsearch.solve(file, k, timeout=timeout, columns=columns, progress=_show_progress)
     record = found._asdict()
     labels = record.pop("labels").tolist()
@@ -51,5 +49,6 @@ def _show_progress(state: "Progress") -> None:
 
 
 def _decimal(value: Fraction) -> str:
-    """Ten digits, also beyond the range of floats."""
-    return f"{Decimal(value.numerator) / value.denominator:.10g}"
+    from kcsearch.rounding import shown
+
+    return shown(value, 10)

@@ -34,10 +34,8 @@ def clusterability(
     With `alpha` and `gamma`: the fields of `Clusterings`, and for γ > 3 those of `Family` too.
     """
     if labels is not None and alpha is None and gamma is None:
-        labels = read_labels(labels)
         space = _space(points, distances, columns, MAX_MEASURED)
-        _check_count(labels, space.n)
-        return dict(zip(("alpha", "gamma"), measure(space, labels), strict=True))
+        return dict(zip(("alpha", "gamma"), measure(space, read_labels(labels, space.n)), strict=True))
     if labels is not None or alpha is None or gamma is None:
         raise InputError("give either labels, or both alpha and gamma")
     if not 0 < alpha <= 1:
@@ -65,8 +63,8 @@ def voronoi_extension(
     """
     if not 1 <= gamma < math.inf:
         raise InputError(f"gamma must be a finite number of at least 1, not {gamma}")
-    rows, labels = read_points(sample, "all").floats().ravel(), read_labels(labels)
-    _check_count(labels, len(rows))
+    rows = read_points(sample, "all").floats().ravel()
+    labels = read_labels(labels, len(rows))
     space = _space(points, distances, columns, math.inf)
     if not np.isin(rows, np.arange(space.n)).all():
         raise InputError(f"the sample must hold row numbers from 0 to {space.n - 1}")
@@ -78,11 +76,12 @@ def clustering_distance(first: PointsLike, second: PointsLike) -> float:
 
     In an array, −1 marks a point that is in no cluster, as it does in `voronoi_extension`.
     """
-    left, right = (
-        np.where(np.asarray(given).ravel() == UNASSIGNED, UNASSIGNED, read_labels(given)) for given in (first, second)
-    )
-    _check_count(right, len(left))
-    return distance(left, right)
+    left = _assigned(first)
+    return distance(left, _assigned(second, len(left)))
+
+
+def _assigned(given: PointsLike, count: int | None = None) -> Labels:
+    return np.where(np.asarray(given).ravel() == UNASSIGNED, UNASSIGNED, read_labels(given, count))
 
 
 def _space(source: PointsLike, distances: bool, columns: Columns, limit: float) -> Space:
@@ -90,8 +89,3 @@ def _space(source: PointsLike, distances: bool, columns: Columns, limit: float) 
     if len(values) > limit:
         raise InputError(f"{len(values):,} points are past the limit of {limit:,}, as the work grows with n²")
     return Matrix(values) if distances else Euclidean(values)
-
-
-def _check_count(labels: Labels, n: int) -> None:
-    if len(labels) != n:
-        raise InputError(f"{len(labels):,} labels for {n:,} points")

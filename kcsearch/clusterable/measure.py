@@ -4,7 +4,7 @@ import numpy as np
 
 from kcsearch.arrays import Floats, Integers, Labels
 from kcsearch.clusterable.metric import Euclidean, Space
-from kcsearch.partitions import moved
+from kcsearch.partitions import clusters_of, moved
 
 TOLERANCE = 1e-12  # above the rounding in a mean of distances, so that a γ that is met with equality counts as met
 UNASSIGNED = -1
@@ -27,11 +27,6 @@ def measure(space: Space, labels: Labels) -> tuple[float, float]:
         own[members], means[members] = means[members], np.inf
         np.minimum(other, means, out=other)
     return min(map(len, clusters)) / space.n, float(ratio(other, own).min())
-
-
-def clusters_of(labels: Labels) -> list[Labels]:
-    """The rows of each cluster, in the order of the labels."""
-    return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.unique(labels, return_counts=True)[1])[:-1])
 
 
 def ratio(far: Floats, near: Floats) -> Floats:

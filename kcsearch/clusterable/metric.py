@@ -7,6 +7,7 @@ import numpy as np
 from kcsearch.arrays import Floats, Integers, Labels
 from kcsearch.errors import InputError
 from kcsearch.kernels.jit import jit
+from kcsearch.rounding import unit_floats
 
 TILE = 256  # points whose coordinates stay in the cache while the members of a set pass over them
 STEP = 200_000_000  # coordinate differences in one call of a kernel: a tenth of a second, so that Ctrl-C is seen
@@ -27,7 +28,7 @@ class Euclidean:
     def __init__(self, X: Floats | Integers) -> None:
         self.n, d = X.shape
         self._rows = np.zeros((self.n, d + -d % 4))  # the kernel takes four dimensions at a time
-        self._rows[:, :d] = unit_floats(X if X.dtype.kind == "f" else X - X.min(axis=0))
+        self._rows[:, :d] = X if X.dtype.kind == "f" else unit_floats(X - X.min(axis=0))
         self._columns = np.ascontiguousarray(self._rows.T)
 
     def mean_to(self, members: Labels) -> Floats:
@@ -41,7 +42,7 @@ class Euclidean:
 class Matrix:
     """A matrix of distances. Distinct points may be at distance 0; any other departure from a metric is refused."""
 
-    def __init__(self, D: Floats | Integers) -> None:
+    def __init__(self, D: Integers) -> None:
         self.n = len(D)
         if D.shape != (self.n, self.n):
             raise InputError(f"a distance matrix must be square, not {D.shape[0]} × {D.shape[1]}")
@@ -68,14 +69,6 @@ def _metric_fault(D: Floats) -> str | None:
             via = (D[i] + D[j]).argmin()
             return f"d({i},{j}) > d({i},{via}) + d({via},{j}) breaks the triangle inequality"
     return None
-
-
-def unit_floats(values: Floats | Integers) -> Floats:
-    """`values` over a power of two that brings them within ±1, so that no square or sum overflows."""
-    largest = np.abs(values).max()
-    if values.dtype == object:
-        return (values / 2 ** int(largest).bit_length()).astype(float)
-    return np.ldexp(values.astype(float), -np.frexp(float(largest))[1])
 
 
 @jit

@@ -5,12 +5,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from kcsearch.arrays import integers
+from kcsearch.arrays import first_equal, integers
 from kcsearch.case import Case
 from kcsearch.engine.spec import Data
 from kcsearch.proof.judge import decide, measured
-from kcsearch.proof.methods.problem import divided
 from kcsearch.proof.optimum import DEFAULT_WORK, optimum
+from kcsearch.rounding import divided
 from kcsearch.space.layout import Candidate, Layout
 from kcsearch.space.snapping import snap_to_data
 
@@ -20,14 +20,10 @@ class OwnData:
 
     def __init__(self, data: Data, k: int) -> None:
         self.X, self.scale, self.k = integers(data.integers), Fraction(data.scale), k
-        sites: dict[tuple[int, ...], int] = {}
-        self.site = np.array([sites.setdefault(row, len(sites)) for row in data.integers])
-        self.sites = integers(list(sites))
-        self.first = optimum(self.X, k, work=3 * DEFAULT_WORK)
-        labels = np.zeros(len(sites), np.int64)
-        labels[self.site] = self.first.labels
+        rows, self.site = np.unique(first_equal(self.X), return_inverse=True)
+        self.sites, self.first = self.X[rows], optimum(self.X, k, work=3 * DEFAULT_WORK)
         shifted = self.sites - self.sites.min(axis=0)
-        self.layout = Layout(divided(shifted, int(shifted.max())), np.bincount(self.site), labels)
+        self.layout = Layout(divided(shifted, int(shifted.max())), np.bincount(self.site), self.first.labels[rows])
 
     def judge(self, candidate: Candidate, thorough: bool) -> Case | None:
         if (snapped := snap_to_data(candidate, self.sites)) is None:

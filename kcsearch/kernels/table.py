@@ -1,4 +1,4 @@
-"""Hartigan's k-means on few points from the table of their squared distances, so that a move's cost does not depend on d.
+"""Hartigan's k-means on few points from the table of their squared distances, so that d does not slow a move.
 
 If S is the sum of a point's squared distances to a cluster's m points and Q the cluster's cost, then joining costs
 (S − Q)/(m + 1) and leaving saves (S − Q)/(m − 1). A move adds one row of the table to a row of S, and takes it from
@@ -113,7 +113,7 @@ def _resize(clusters: Floats, c: int, size: float, pairs: float, shares: Floats)
 
 
 @step
-def _measure(columns: Floats, center: Floats, times: float, out: Floats) -> None:
+def _measure(columns: Floats, center: Floats, times: float | np.float32, out: Floats) -> None:
     """Sets `out` to `times` the squared distances of all points to a centre. The last column is 1 for real points."""
     d, parts = len(columns) - 1, len(out) >> 5
     for part in range(parts):

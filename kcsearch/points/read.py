@@ -44,12 +44,14 @@ def read_points(source: PointsLike, columns: Columns = None, *, square: bool = F
         return _from_array(content, [str(name) for name in getattr(source, "columns", ())] or None, columns)
 
 
-def read_labels(source: PointsLike) -> Labels:
-    """One number or name for each point. Labels that are 0 to k − 1 stay; others are numbered as they appear."""
+def read_labels(source: PointsLike, count: int | None = None) -> Labels:
+    """A number or name for each point. Labels that are 0 to k − 1 stay; others are numbered as they appear."""
     with _opened(source.integers if isinstance(source, Points) else source) as content:
         values = _label_cells(content) if isinstance(content, Table) else np.atleast_1d(content.squeeze())
         if values.ndim != 1 or not values.size:
             raise InputError("labels must be one column or one row")
+        if count not in (None, len(values)):
+            raise InputError(f"{len(values):,} labels for {count:,} points")
         distinct, inverse = np.unique(values.astype(str) if values.dtype == object else values, return_inverse=True)
         if missing := {"", "nan", "na"} & {str(value).lower() for value in distinct}:
             raise InputError(f"a label is missing ({missing.pop()!r})")

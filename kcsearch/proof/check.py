@@ -7,10 +7,11 @@ from kcsearch.case import Case
 from kcsearch.errors import InputError
 from kcsearch.partitions import canonical
 from kcsearch.points import Columns, PointsLike, common_scale, read_points
-from kcsearch.proof.judge import check_sides, decide, describe, measured, shown
+from kcsearch.proof.judge import check_sides, decide, describe, measured
 from kcsearch.proof.optimum import optimum
 from kcsearch.proof.repair import repair
 from kcsearch.proof.transform import worst_pair
+from kcsearch.rounding import shown
 
 
 def check(

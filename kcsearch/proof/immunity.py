@@ -17,11 +17,9 @@ from itertools import combinations
 import numpy as np
 
 from kcsearch.arrays import Floats, Integers, Labels, integers
-from kcsearch.clusterable.measure import clusters_of
-from kcsearch.clusterable.metric import unit_floats
-from kcsearch.partitions import canonical, cost
-from kcsearch.proof.methods.problem import EPS, TINY, divided
+from kcsearch.partitions import canonical, clusters_of, cost
 from kcsearch.proof.separation import separation
+from kcsearch.rounding import EPS, TINY, divided, power_above, unit_floats
 
 IMMUNITY_WORK = 1_000_000  # in the solver's units, of about a microsecond
 SLACK = 1e-8  # relative; a sum of 10⁷ floats of one sign errs by under 2e-9
@@ -98,7 +96,7 @@ def _by_single_points(X: Integers, clusters: list[Labels]) -> bool | None:
 def _by_tables(X: Integers, labels: Labels, clusters: list[Labels], work: float) -> bool:
     """Bound the margin for each contingency table of a rival against Γ, and try all rivals of the tables left open."""
     sizes, n = [len(rows) for rows in clusters], len(X)
-    columns, scale = math.prod(size + 1 for size in sizes), 1 << int(X.max()).bit_length()
+    columns, scale = math.prod(size + 1 for size in sizes), power_above(X)
     if max(n * n, columns) > MOST_CELLS or scale > 2**400:  # beyond that scale, squares would underflow
         return False
     work -= n * n * (0.1 + X.shape[1] * 0.005) + columns * len(sizes) ** 2 * 0.01

@@ -3,11 +3,12 @@
 import math
 import time
 from dataclasses import replace
-from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from kcsearch.arrays import Floats, Integers, Labels, integers
+import numpy as np
+
+from kcsearch.arrays import Floats, Integers, Labels, first_equal, integers
 from kcsearch.case import Case, Verdict
 from kcsearch.clusterable.measure import alpha_gamma
 from kcsearch.errors import InputError
@@ -15,9 +16,9 @@ from kcsearch.kernels.kmeans import hit_rate
 from kcsearch.limits import check_shape
 from kcsearch.partitions import canonical, cost, matched
 from kcsearch.proof.immunity import IMMUNITY_WORK, is_immune
-from kcsearch.proof.methods.problem import EPS, divided
 from kcsearch.proof.optimum import DEFAULT_WORK, Optimum, optimum
 from kcsearch.proof.transform import Miss, root, worst_pair
+from kcsearch.rounding import EPS, divided, power_above, shown
 
 MOST_FOR_GAMMA = 2 * 10**9  # n²·d; beyond it, and beyond the next, a measure would cost far more than the verdict
 MOST_FOR_HIT_RATES = 2 * 10**6  # n·d·k
@@ -127,12 +128,6 @@ def describe(miss: Miss, scale: Fraction | None) -> str:
     return f"points {miss.i} and {miss.j} (from 0) {where} by {shown(size, 3)}, from {shown(old)} to {shown(new)}"
 
 
-def shown(value: Fraction, digits: int = 6) -> str:
-    if 1e-300 < value < 1e300 or not value:
-        return f"{float(value):.{digits}g}"
-    return f"{Decimal(value.numerator) / value.denominator:.{digits}g}"
-
-
 def _verdict(first: Optimum, second: Optimum, fault: str | None, beaten: bool) -> tuple[Verdict, str | None]:
     """A tie before comes first: there is then no one Γ to hold the transform to."""
     verdict: Verdict
@@ -159,15 +154,13 @@ def _is_settled(side: Optimum) -> bool:
 
 
 def _coincidence(X: Integers, side: str) -> str | None:
-    seen: dict[tuple[int, ...], int] = {}
-    for j, row in enumerate(map(tuple, X.tolist())):
-        if (i := seen.setdefault(row, j)) != j:
-            return f"points {i} and {j} (from 0) coincide {side}"
-    return None
+    first = first_equal(X)
+    j = (first != np.arange(len(X))).argmax()
+    return f"points {first[j]} and {j} (from 0) coincide {side}" if j else None
 
 
 def _in_floats(X: Integers, best: Fraction) -> tuple[Floats, float]:
     """The points within the unit cube, and a cost in the same units, with room for a rounded mean where it is 0."""
     X = X - X.min(axis=0)
-    scale = 1 << int(X.max()).bit_length()
+    scale = power_above(X)
     return divided(X, scale), float(best / scale**2) + X.size * (64 * EPS) ** 2

@@ -6,7 +6,7 @@ from math import isqrt
 import numpy as np
 
 from kcsearch.arrays import Integers, Labels, integers
-from kcsearch.clusterable.measure import clusters_of
+from kcsearch.partitions import clusters_of
 from kcsearch.proof.transform import Miss, root, worst_pair
 
 # How far rounding can move a distance, as a share of the largest coordinate, for each √d. R and spreadsheets save 15

@@ -7,8 +7,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from kcsearch.arrays import Integers
-from kcsearch.clusterable.measure import clusters_of
-from kcsearch.errors import InputError
+from kcsearch.partitions import clusters_of
 from kcsearch.points import Columns, PointsLike, read_labels, read_points
 
 
@@ -31,10 +30,8 @@ class Ball(NamedTuple):
 
 def separation(points: PointsLike, labels: PointsLike, *, columns: Columns = None) -> Separation:
     """How the gaps between the clusters compare with those of Theorems 9 and 10. The two verdicts are exact."""
-    data, partition = read_points(points, columns), read_labels(labels)
-    if len(partition) != len(data.integers):
-        raise InputError(f"there are {len(partition):,} labels for {len(data.integers):,} points")
-    balls = [_ball(data.integers[rows]) for rows in clusters_of(partition)]
+    data = read_points(points, columns)
+    balls = [_ball(data.integers[rows]) for rows in clusters_of(read_labels(labels, len(data.integers)))]
     if len(balls) == 1:
         return Separation(True, True, math.inf, math.inf, math.inf, 0.0)
     g = _required(balls)

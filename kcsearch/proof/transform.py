@@ -13,7 +13,7 @@ import numpy as np
 
 from kcsearch.arrays import Floats, Integers, Labels, integers
 from kcsearch.kernels.jit import jit
-from kcsearch.proof.methods.problem import EPS, TINY, divided
+from kcsearch.rounding import EPS, TINY, divided, unit_floats
 
 BLOCK = 64  # points in one box
 STEP = 50_000_000  # coordinate pairs in one call of the kernel, so that Ctrl-C is seen
@@ -78,7 +78,7 @@ def _blocks(V: Integers, labels: Labels) -> tuple[Labels, Labels]:
     if len(V) > 16 * BLOCK:
         from scipy.spatial import KDTree
 
-        order = KDTree(divided(V, 1 << int(V.max()).bit_length()), leafsize=BLOCK // 4).indices
+        order = KDTree(unit_floats(V), leafsize=BLOCK // 4).indices
     order = order[np.argsort(labels[order], kind="stable")]
     ranks = np.arange(len(V)) - np.searchsorted(labels[order], labels[order])
     return order, np.append(np.flatnonzero(ranks % BLOCK == 0), len(V))

@@ -70,8 +70,3 @@ def heaps(X: Floats, kinds: Labels) -> Labels:
 def _is_tight(sizes: Labels) -> bool:
     """Whether most of a spot's points lie in a few full cells."""
     return bool(sizes[sizes >= max(2, sizes.sum() / 5)].sum() >= sizes.sum() / 2)
-
-
-def means(X: Floats, groups: Labels) -> Floats:
-    """The mean of each group, for groups numbered from 0 with none missing."""
-    return np.column_stack([np.bincount(groups, column) for column in X.T]) / np.bincount(groups)[:, None]

@@ -14,7 +14,7 @@ from kcsearch import __version__
 from kcsearch.errors import InputError
 from kcsearch.reporting.charts import progress_chart, strength_chart
 from kcsearch.reporting.plot import plot_case
-from kcsearch.store.location import Location, file_of, locate
+from kcsearch.store.location import Location, refuse_as_output
 from kcsearch.store.queries import get_case, list_cases, records
 from kcsearch.store.searches import progress, status
 from kcsearch.store.sql import sql
@@ -40,11 +40,10 @@ _HIGHLIGHTS: dict[str, dict[str, Any]] = {
 
 def report(db: Location = None, path: str | os.PathLike[str] = "report.html", *, gallery: int = 8) -> Path:
     """Write the records, the progress of the searches, moved against strength, and `gallery` pictures of cases."""
-    path, database = Path(path), file_of(locate(db))
+    path = Path(path)
     if not 0 <= gallery <= MAX_GALLERY:
         raise InputError(f"the gallery holds from 0 to {MAX_GALLERY} pictures, not {gallery}")
-    if database and database.exists() and path.exists() and path.samefile(database):
-        raise InputError(f"{path} is the database itself; name another file")
+    refuse_as_output(path, db)
     cells, searches = sql(_CELLS, db), status(db)
     verdicts: Counter[str] = Counter()
     for cell in cells:

@@ -15,8 +15,8 @@ from scipy.spatial import ConvexHull, QhullError
 from kcsearch.arrays import Floats, Integers, Labels
 from kcsearch.case import Case
 from kcsearch.errors import InputError
-from kcsearch.partitions import cost, matched
-from kcsearch.reporting.layout import FEW, MAX_MARKS, heaps, means, view
+from kcsearch.partitions import cost, matched, means
+from kcsearch.reporting.layout import FEW, MAX_MARKS, heaps, view
 
 INK, MUTED, PAPER = "#1c2430", "#667085", "#f8f9fb"
 COLOURS = to_rgba_array(  # neighbours differ for colour-blind readers too
@@ -114,9 +114,7 @@ def _shade_clusters(ax: Axes, X: Floats, labels: Labels) -> None:
             corners = points[np.lexsort(points.T)[[0, -1]]]
         tint = 1 - 0.16 * (1 - COLOURS[label % len(COLOURS)])
         ax.fill(*corners.T, color=tint, linewidth=HALO, joinstyle="round", zorder=1)
-        ax.scatter(
-            corners[:, 0], corners[:, 1], color=tint, s=HALO**2, linewidths=0, zorder=1
-        )  # a short stroke is not rounded
+        ax.scatter(corners[:, 0], corners[:, 1], HALO**2, color=tint, lw=0, zorder=1)  # a short stroke is not rounded
 
 
 def _diameters(counts: Labels) -> Floats:

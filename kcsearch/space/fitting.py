@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from kcsearch.arrays import Floats, Labels
+from kcsearch.partitions import means
 from kcsearch.space.layout import Ask, Tally
-from kcsearch.space.placement import headings, means, push
+from kcsearch.space.placement import headings, push
 from kcsearch.space.rivals import best_rival, move_costs
 from kcsearch.space.transforms import Transform
 
@@ -19,7 +20,7 @@ class Image:
 
     def __init__(self, before: Floats, weights: Labels, labels: Labels, maps: Sequence[Transform]) -> None:
         self.before, self.labels, self.maps, d = before, labels, maps, before.shape[1]
-        self.centers = means(before, weights, labels)
+        self.centers = means(before, labels, weights)
         self.order, self.directions = headings(self.centers)
         self.frames, self.radii = [], []
         for c, outward in enumerate(self.directions):

@@ -3,10 +3,10 @@
 import numpy as np
 
 from kcsearch.arrays import Floats, Labels
-from kcsearch.partitions import canonical, moved
+from kcsearch.partitions import canonical, means, moved
 from kcsearch.space.layout import Layout, Tally
 from kcsearch.space.optimizer import LENGTHS_BEFORE, SQUARES_AFTER, SQUARES_BEFORE, Problem, maximize
-from kcsearch.space.placement import headings, means, push, tighten
+from kcsearch.space.placement import headings, push, tighten
 from kcsearch.space.rivals import best_rival, cost, optima
 
 MOST_CUTS = 10  # rounds of adding the rivals that the last solution overlooked
@@ -100,8 +100,8 @@ def plant(layout: Layout, aim: str, tally: Tally) -> tuple[Floats, Floats] | Non
     demands.lose(np.concatenate([demands.tables(rival[None]), demands.single_moves()]), SQUARES_BEFORE)
     before = layout.points / np.sqrt(cost(layout.points, weights, labels) / weights.sum())
     pieces = canonical(labels * demands.k + rival)
-    homes = means(before, weights, labels)[labels]
-    offsets = means(before, weights, pieces)[pieces] - homes
+    homes = means(before, labels, weights)[labels]
+    offsets = means(before, pieces, weights)[pieces] - homes
     offsets /= np.sqrt(weights @ (offsets**2).sum(axis=1) / weights.sum())  # after, each piece starts nearly collapsed
     sides = np.concatenate([before, homes + offsets + 0.1 * (before - homes)])
     reach = np.tile(np.sqrt(weights.sum() / weights / m), 2)
@@ -143,5 +143,5 @@ def release(before: Floats, after: Floats, weights: Labels, labels: Labels, riva
         rival = better if ratio < 1 else rival
     after = sides[m:] * unit  # the penalties may not have converged, and a false Γ-transform would score falsely
     tighten(before, after, labels, 0.0, 20)
-    push(before, after, labels, *headings(means(after, weights, labels)), 0.0, False)
+    push(before, after, labels, *headings(means(after, labels, weights)), 0.0, False)
     return after

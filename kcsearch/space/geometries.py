@@ -5,9 +5,9 @@ from typing import Protocol
 import numpy as np
 
 from kcsearch.arrays import Floats, Labels
+from kcsearch.partitions import means
 from kcsearch.proof.separation import separation
 from kcsearch.space.layout import Ask, Layout
-from kcsearch.space.placement import means
 
 
 class Geometry(Protocol):
@@ -101,7 +101,7 @@ class Separated:
         members, gap = _members(n, k, ask), ask("gap", 0, 1.5)
         points = rng.normal(size=(n, d)) * np.exp(-ask("anisotropy", 0, 2) * rng.random((k, d)))[members]
         points *= (_stratified(members, rng) ** ask("core", 0.1, 2) / np.linalg.norm(points, axis=1))[:, None]
-        points -= means(points, np.ones(n, np.int64), members)[members]
+        points -= means(points, members)[members]
         radii = np.array([np.linalg.norm(points[members == c], axis=1).max() for c in range(k)])
         touching = radii[:-1] + radii[1:]
         steps = touching + 1.001 * gap * (separation(points, members).required + touching)  # 1 must survive rounding

@@ -14,11 +14,6 @@ def squared(X: Floats, i: int, j: int) -> float:
     return total
 
 
-def means(X: Floats, weights: Labels, labels: Labels) -> Floats:
-    shares = np.eye(labels.max() + 1)[labels].T * weights
-    return shares @ X / shares.sum(axis=1, keepdims=True)
-
-
 def headings(centers: Floats) -> tuple[Labels, Floats]:
     """An order in which to place the clusters, and for each the direction away from the nearest earlier one."""
     order = np.argsort(centers[:, np.ptp(centers, axis=0).argmax()], kind="stable")

@@ -4,13 +4,12 @@ import numpy as np
 
 from kcsearch.arrays import Floats, Labels
 from kcsearch.kernels.kmeans import SAME_COST, local_optima
-from kcsearch.partitions import canonical, moved
+from kcsearch.partitions import canonical, means, moved
 from kcsearch.space.layout import Candidate, Tally
-from kcsearch.space.placement import means
 
 
 def cost(X: Floats, weights: Labels, labels: Labels) -> float:
-    return float(weights @ ((X - means(X, weights, labels)[labels]) ** 2).sum(axis=1))
+    return float(weights @ ((X - means(X, labels, weights)[labels]) ** 2).sum(axis=1))
 
 
 def optima(X: Floats, weights: Labels, k: int, tally: Tally) -> tuple[Floats, Labels]:
@@ -22,7 +21,7 @@ def optima(X: Floats, weights: Labels, k: int, tally: Tally) -> tuple[Floats, La
 def move_costs(X: Floats, weights: Labels, labels: Labels) -> Floats:
     """(m, k): how the cost changes if one point of a site moves to a cluster; infinite where that is no move."""
     mass = np.bincount(labels, weights)
-    squares = np.column_stack([((X - center) ** 2).sum(axis=1) for center in means(X, weights, labels)])
+    squares = np.column_stack([((X - center) ** 2).sum(axis=1) for center in means(X, labels, weights)])
     own = np.arange(len(X)), labels
     changes = squares * mass / (mass + 1) - (squares[own] * (mass / np.maximum(mass - 1, 1))[labels])[:, None]
     changes[own] = changes[mass[labels] == 1] = np.inf

@@ -4,8 +4,9 @@ import numpy as np
 
 from kcsearch.arrays import Floats, Integers, Labels, integers
 from kcsearch.limits import FLOAT32_EXACT
+from kcsearch.partitions import means
 from kcsearch.space.layout import Candidate
-from kcsearch.space.placement import headings, means, push, tighten
+from kcsearch.space.placement import headings, push, tighten
 
 GIVES = (1e-4, 1e-3, 5e-3, 0.03)  # the shares by which clusters shrink to make room, tried in turn
 FEW_SITES = 64  # so few may have been drawn together by refinement, and can afford the coarser grid of heaps
@@ -58,7 +59,7 @@ def _settle(
     before: Floats, after: Floats, weights: Labels, labels: Labels, give: float, slack: float
 ) -> Integers | None:
     """`after`, changed a little and rounded, so that every distance is right by `slack` less the rounding."""
-    old, new = means(before, weights, labels), means(after, weights, labels)
+    old, new = means(before, labels, weights), means(after, labels, weights)
     # A trace of `before` keeps apart the sites that the transform brought together.
     after = new[labels] + (1 - 2 * give) * (after - new[labels]) + give * (before - old[labels])
     if not tighten(before, after, labels, slack, min(2000, 3 + TIGHTENING_PAIRS // len(before) ** 2)):

@@ -3,6 +3,7 @@
 import os
 import re
 import sqlite3
+from contextlib import suppress
 from pathlib import Path
 
 from sqlalchemy import URL, Engine, NullPool, StaticPool, create_engine, event, make_url
@@ -48,6 +49,12 @@ def is_url(text: str) -> bool:
 
 def file_of(url: URL) -> Path | None:
     return Path(url.database or "").expanduser() if url.get_backend_name() == "sqlite" else None
+
+
+def refuse_as_output(path: str | os.PathLike[str] | None, db: Location) -> None:
+    with suppress(FileNotFoundError):
+        if path and (database := file_of(locate(db))) and database.samefile(path):
+            raise InputError(f"{path} is the database itself; name another file")
 
 
 def shown(url: URL) -> str:

@@ -12,7 +12,8 @@ import numpy as np
 
 from kcsearch.arrays import Floats, Labels
 from kcsearch.kernels.jit import jit
-from kcsearch.proof.methods.problem import EPS, TINY, Distinct, Problem, Steps, divided
+from kcsearch.proof.methods.problem import Distinct, Problem, Steps
+from kcsearch.rounding import EPS, TINY, divided
 
 MAX_POINTS = 512  # distinct ones: the method holds all their distances
 MAX_UNMERGED = 16  # up to here the copies of a point are labelled one by one, since a runner-up may part them

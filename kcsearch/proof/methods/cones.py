@@ -10,7 +10,8 @@ from math import sqrt
 import numpy as np
 
 from kcsearch.arrays import Floats, Integers
-from kcsearch.proof.methods.problem import EPS, MAX_ROTATED, Mask, Problem, Steps
+from kcsearch.proof.methods.problem import MAX_ROTATED, Mask, Problem, Steps
+from kcsearch.rounding import EPS
 
 BATCH = 200_000  # projections sorted at once
 FEW = 4000  # below this many projections a step is all overhead, so cones are split further

@@ -8,7 +8,8 @@ import numpy as np
 from kcsearch.arrays import Floats, Labels
 from kcsearch.kernels.jit import jit
 from kcsearch.kernels.kmeans import kmeans, local_optima
-from kcsearch.proof.methods.problem import Problem, Steps, means
+from kcsearch.partitions import means
+from kcsearch.proof.methods.problem import Problem, Steps
 
 RESTARTS = 32
 RESTART_BUDGET = 20_000_000  # n·d·k·restarts; large problems get fewer restarts

@@ -13,8 +13,10 @@ import numpy as np
 
 from kcsearch.arrays import Floats, Labels
 from kcsearch.kernels.jit import jit
+from kcsearch.partitions import means
 from kcsearch.proof.methods.branch import Tree
-from kcsearch.proof.methods.problem import EPS, Mask, Problem, Steps, means, squared_distances
+from kcsearch.proof.methods.problem import Mask, Problem, Steps, squared_distances
+from kcsearch.rounding import EPS
 
 MAX_K = 2000  # the method holds the distances between all heaps
 SPARE_HEAPS = 48  # beyond k; branch and bound on more of them seldom ends

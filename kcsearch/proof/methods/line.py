@@ -11,8 +11,9 @@ from math import inf, sqrt
 import numpy as np
 
 from kcsearch.arrays import Floats, Integers, Labels, integers
-from kcsearch.proof.methods.problem import EPS, Problem, Steps
+from kcsearch.proof.methods.problem import Problem, Steps
 from kcsearch.proof.methods.runs import extend, prefix_sums
+from kcsearch.rounding import EPS
 
 CELLS = 32  # for each cluster at the coarsest level, at least
 LEVEL = 3  # a cell divides into 2³

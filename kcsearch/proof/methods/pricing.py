@@ -11,7 +11,8 @@ import numpy as np
 
 from kcsearch.arrays import Floats, Labels
 from kcsearch.kernels.jit import jit
-from kcsearch.proof.methods.problem import EPS, Mask
+from kcsearch.proof.methods.problem import Mask
+from kcsearch.rounding import EPS
 
 VISITS = 1_000_000  # coordinates read between returns to Python
 BATCH = 256  # clusters that one call of the kernel can return

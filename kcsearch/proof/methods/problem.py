@@ -9,16 +9,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kcsearch.arrays import Floats, Integers, Labels
+from kcsearch.arrays import Floats, Integers, Labels, count_distinct, first_equal
 from kcsearch.kernels.jit import jit
 from kcsearch.partitions import canonical, cost
+from kcsearch.rounding import EPS, divided
 
 # A method's steps. Each yields its work, in units of about a microsecond.
 Steps = Generator[float, None, bool]
 Mask = NDArray[np.bool_]
 
-EPS = 2.0**-52  # twice the relative error of one float operation
-TINY = 2.0**-900  # above anything that underflow can lose
 MAX_ROTATED = 32  # dimensions; beyond, the error of a rotation outgrows its use
 
 
@@ -61,9 +60,7 @@ class Problem:
 
     @cached_property
     def distinct(self) -> Distinct:
-        seen: dict[tuple[int, ...], int] = {}
-        first = np.array([seen.setdefault(tuple(row), i) for i, row in enumerate(self.X.tolist())])
-        rows, inverse, counts = np.unique(first, return_inverse=True, return_counts=True)
+        rows, inverse, counts = np.unique(first_equal(self.X), return_inverse=True, return_counts=True)
         return Distinct(rows, counts.astype(float), inverse)
 
     def has_at_most(self, count: int) -> bool:
@@ -71,7 +68,7 @@ class Problem:
         if self.n <= count:
             return True
         sample = self.X[:: max(self.n // (4 * count), 1)]
-        return len(set(map(tuple, sample.tolist()))) <= count and len(self.distinct.rows) <= count
+        return count_distinct(sample) <= count and len(self.distinct.rows) <= count
 
     @cached_property
     def frame(self) -> Frame:
@@ -101,19 +98,6 @@ class Problem:
         root = sqrt(max(floor, 0)) * (1 - 8 * EPS) - 2 * sqrt(self.n) * self.frame.blur
         offered = (entry[0] for entry in self.ranking)
         self.lower_bound = max(self.lower_bound, min([Fraction(max(root, 0)) ** 2 * self.frame.unit, *offered]))
-
-
-def divided(values: Integers, scale: int) -> Floats:
-    """The floats nearest to values / scale, for a power of two that may itself be beyond the range of floats."""
-    if scale.bit_length() < 500:  # callers keep values / scale below 2⁴⁰⁰
-        return values.astype(float) / float(scale)
-    return (values.astype(object) / scale).astype(float)
-
-
-def means(Y: Floats, labels: Labels, weights: Floats | None = None) -> Floats:
-    """The mean of each cluster. Its error is at most n·EPS times the longest row."""
-    sums = [np.bincount(labels, column if weights is None else column * weights) for column in Y.T]
-    return np.stack(sums, axis=1) / np.bincount(labels, weights)[:, None]
 
 
 @jit

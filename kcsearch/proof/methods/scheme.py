@@ -5,7 +5,8 @@ from math import inf
 import numpy as np
 
 from kcsearch.arrays import Floats, Labels
-from kcsearch.proof.methods.problem import Mask, Problem, means, squared_distances
+from kcsearch.partitions import means
+from kcsearch.proof.methods.problem import Mask, Problem, squared_distances
 
 GROUPS, GROUPS_PER_CLUSTER = 250, 20  # with more points than this, neighbours share a variable
 MAX_GROUPS = 2500  # a Newton step takes their cube

@@ -11,9 +11,9 @@ from scipy.optimize import minimize
 
 from kcsearch.arrays import Floats, Integers, Labels
 from kcsearch.case import Case
-from kcsearch.partitions import canonical
-from kcsearch.proof.methods.problem import divided, means
+from kcsearch.partitions import canonical, means
 from kcsearch.proof.shrink.state import Pairs, Shrinker, rivals
+from kcsearch.rounding import divided, power_above
 
 MOST_SITES = 24  # a step of the optimizer costs their fourth power
 SAME_SITE = 0.03  # of a typical cluster's radius
@@ -50,7 +50,7 @@ def _summary(case: Case) -> Sites:
     """Farthest-point clusters of both sides together, none of which crosses a cluster of either optimum."""
     joint = np.hstack([case.before, case.after])
     joint = joint - joint.min(axis=0)
-    scale = 1 << int(joint.max()).bit_length()
+    scale = power_above(joint)
     Y, cells = divided(joint, scale), canonical(case.labels_before * case.k + case.labels_after)
     owners = cells.copy()
     distances = ((Y - Y[np.unique(cells, return_index=True)[1][cells]]) ** 2).sum(axis=1)

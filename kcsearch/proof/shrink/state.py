@@ -5,10 +5,10 @@ from fractions import Fraction
 
 import numpy as np
 
-from kcsearch.arrays import Floats, Integers, Labels, integers
+from kcsearch.arrays import Floats, Integers, Labels, count_distinct, integers
 from kcsearch.case import Case
 from kcsearch.kernels.kmeans import local_optima
-from kcsearch.partitions import canonical
+from kcsearch.partitions import canonical, means
 from kcsearch.proof.judge import decide, measured
 from kcsearch.proof.optimum import DEFAULT_WORK
 
@@ -54,7 +54,7 @@ def centred(X: Integers) -> Integers:
 
 
 def has_twins(X: Integers) -> bool:
-    return len(set(map(tuple, X.tolist()))) < len(X)
+    return count_distinct(X) < len(X)
 
 
 def rivals(X: Floats, labels: Labels, weights: Floats, random: np.random.Generator) -> Labels:
@@ -65,7 +65,7 @@ def rivals(X: Floats, labels: Labels, weights: Floats, random: np.random.Generat
         local_optima(X, k, 32, int(random.integers(2**31)), init=init, weights=weights)[1]
         for init in ("k-means++", "random")
     ]
-    centres = np.array([np.average(X[labels == c], 0, weights[labels == c]) for c in range(k)])
+    centres = means(X, labels, weights)
     distances = ((X[:, None] - centres) ** 2).sum(axis=2)
     distances[np.arange(len(X)), labels] = np.inf
     moves = np.where(np.eye(len(X), dtype=bool), distances.argmin(axis=1), labels)

@@ -1,4 +1,4 @@
-"""Alembic's entry point. `Database` passes in a connection that already holds the lock."""
+"""Alembic's entry point. `Writer` passes in a connection that already holds the lock."""
 
 from alembic import context
 

@@ -1,0 +1,50 @@
+"""The options that several commands share."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+db_option = click.option("--db", envvar="KCSEARCH_DB", default="kcsearch.db", help="A path or an SQLAlchemy URL.")
+
+
+def format_option(*more: str) -> Callable[..., Any]:
+    return click.option("--format", "form", type=click.Choice(["table", "json", *more]), default="table")
+
+
+columns_option = click.option(
+    "--columns", metavar="LIST", help="The coordinates' columns: names, numbers from 1, ranges (2-5), or all."
+)
+sort_option = click.option(
+    "--sort",
+    default="best",
+    metavar="FIELD",
+    help="Highest first: best, moved, share, strength, alpha, gamma, newest. Lowest first: hit_rate, n, d, k, id.",
+)
+_FILTERS = [
+    click.option("--search", multiple=True, metavar="NAME", help="Found by this search; repeatable."),
+    click.option("--verdict", multiple=True, metavar="V", help="violation, consistent, tie, invalid or unproven."),
+    *(
+        click.option(f"-{name}", f"--{name}", name, metavar="N|LOW:HIGH", help=f"The number of {what}.")
+        for name, what in (("n", "points"), ("d", "dimensions"), ("k", "clusters"))
+    ),
+    click.option("--geometry", multiple=True, metavar="NAME", help="From this geometry; repeatable."),
+    click.option("--transform", multiple=True, metavar="NAME", help="From this transform; repeatable."),
+    click.option("--family", multiple=True, metavar="NAME", help="From this geometry or transform; repeatable."),
+    *(
+        click.option(f"--{end}-{name}", type=int if name == "moved" else float)
+        for name in ("moved", "strength", "hit-rate", "alpha", "gamma")
+        for end in ("min", "max")
+    ),
+    click.option("--immune/--not-immune", default=None, help="Proven to withstand every Γ-transform."),
+    click.option("--breaks-refinement/--keeps-refinement", default=None, help="Breaks refinement consistency too."),
+]
+
+
+def filter_options(command: F) -> F:
+    """The filters of `list`. Take them as `**filters`, and pass them on to `kcsearch.cases`."""
+    for option in reversed(_FILTERS):
+        command = option(command)
+    return command
