@@ -6,7 +6,6 @@ from .clusterable.ask import clustering_distance as clustering_distance
 from .clusterable.ask import voronoi_extension as voronoi_extension
 from .engine.prove import prove as prove
 from .engine.search import search as search
-from .engine.shrinking import shrink as shrink
 from .engine.study import export_study as export_study
 from .errors import InputError as InputError
 from .errors import RunError as RunError
@@ -21,11 +20,12 @@ from .kernels.kmeans import kmeans as kmeans
 from .points import read_points as read_points
 from .proof.check import check as check
 from .proof.separation import separation as separation
-from .proof.shrink import shrink_case as shrink_case
 from .proof.solve import solve as solve
 from .proof.verify import verify as verify
 from .reporting.page import report as report
 from .reporting.plot import plot_case as plot_case
+from .shrinking.passes import shrink_case as shrink_case
+from .shrinking.stored import shrink as shrink
 from .space.layout import Layout as Layout
 from .store.merge import import_cases as import_cases
 from .store.queries import cases as cases

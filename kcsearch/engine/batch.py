@@ -121,7 +121,7 @@ def _kind(spec: Spec, proposal: Proposal, candidate: Candidate, prized: bool) ->
 
 
 def _judge(candidate: Candidate, k: int, prized: bool) -> Case | None:
-    if (snapped := snap(candidate)) is None:
+    if (snapped := snap(candidate.before, candidate.after, candidate.weights, candidate.labels)) is None:
         return None
     before, after, labels = snapped
     case = decide(before, after, k, work=VIOLATION_WORK if prized else CONSISTENT_WORK, hint=labels)

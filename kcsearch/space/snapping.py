@@ -13,10 +13,9 @@ FEW_SITES = 64  # so few may have been drawn together by refinement, and can aff
 TIGHTENING_PAIRS = 100_000_000  # for one attempt
 
 
-def snap(candidate: Candidate) -> tuple[Integers, Integers, Labels] | None:
+def snap(before: Floats, after: Floats, weights: Labels, labels: Labels) -> tuple[Integers, Integers, Labels] | None:
     """Before, after and Γ. A site grows into a small lattice of points, half as wide after as before."""
-    before, after = (side - side.min(axis=0) for side in (candidate.before, candidate.after))
-    weights, labels, d = candidate.weights, candidate.labels, before.shape[1]
+    before, after, d = before - before.min(axis=0), after - after.min(axis=0), before.shape[1]
     heaped = len(weights) <= FEW_SITES or weights.max() > 1
     side = int(np.ceil(weights.sum() ** (1 / d))) if heaped else 1
     width = 2 * (side - 1) * np.sqrt(min(d, weights.sum()))

@@ -8,7 +8,7 @@ from kcsearch import separation
 from kcsearch.space import families
 from kcsearch.space.fitting import Image
 from kcsearch.space.free import release
-from kcsearch.space.layout import Candidate, Tally
+from kcsearch.space.layout import Tally
 from kcsearch.space.rivals import best_rival
 from kcsearch.space.snapping import snap
 from tests import naive
@@ -24,7 +24,7 @@ def scattered(rng, d):
 
 
 def assert_snaps(before, after, weights, labels):
-    old, new, gamma = snap(Candidate(before, after, weights, labels, 1, 0, 0))
+    old, new, gamma = snap(before, after, weights, labels)
     assert naive.is_transform(old, new, gamma)
     assert np.bincount(gamma).tolist() == np.bincount(labels, weights).tolist()
     for side in (old, new):

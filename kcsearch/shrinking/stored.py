@@ -1,7 +1,7 @@
 """Shrinking a stored case."""
 
 from kcsearch.case import Case
-from kcsearch.proof.shrink import shrink_case
+from kcsearch.shrinking.passes import shrink_case
 from kcsearch.store.location import Location
 from kcsearch.store.queries import get_case
 from kcsearch.store.writing import add_cases

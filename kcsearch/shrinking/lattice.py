@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 
 from kcsearch.arrays import Floats, Labels
 from kcsearch.case import Case
-from kcsearch.proof.shrink.state import Pairs, Shrinker, centred, has_twins, rivals
 from kcsearch.rounding import divided
+from kcsearch.shrinking.state import Pairs, Shrinker, centred, has_twins, rivals
 
 MOST_POINTS = 200  # beyond, too few mutants fit in a generation for any to be valid
 GENERATION = 600_000  # coordinates of pairs in all its mutants

@@ -9,9 +9,9 @@ from kcsearch.arrays import Labels
 from kcsearch.case import Case
 from kcsearch.errors import InputError
 from kcsearch.proof.judge import measured
-from kcsearch.proof.shrink.lattice import lower_integers
-from kcsearch.proof.shrink.sites import reshape
-from kcsearch.proof.shrink.state import Shrinker
+from kcsearch.shrinking.lattice import lower_integers
+from kcsearch.shrinking.sites import reshape
+from kcsearch.shrinking.state import Shrinker
 
 MOST_DELETIONS = 60  # tries for each size of chunk, and for the axes
 
@@ -20,14 +20,14 @@ def shrink_case(case: Case, keep: Callable[[Case], bool] | None = None, effort: 
     """A proven case with the same k and verdict that is no more complex, and the same one every time.
 
     Every step is judged in full, and must satisfy `keep` if that is given. More than k points always remain.
-    `effort` scales the search for smaller integers.
+    `effort` scales how long it goes on trying.
     """
     if case.verdict == "unproven":
         raise InputError(f"case {case.id} is unproven, so it has no verdict to keep; run `kcsearch prove` first")
     shrinker, size = Shrinker(case, keep), None
     while size != (size := shrinker.best.before.shape):
         if case.verdict == "violation":
-            reshape(shrinker)
+            reshape(shrinker, effort)
         _delete_points(shrinker)
         _delete_axes(shrinker)
     lower_integers(shrinker, effort)
