@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 
 
 def run(*args):
-    seconds, megabytes, output = measure(shlex.join(["clusterability", *map(str, args), "--format", "json"]))
+    seconds, megabytes, output = measure(shlex.join(["clusterability", *map(str, args), "--format", "json"]), True)
     found = json.loads(output)
     result = {name: len(value) for name, value in found.items() if name in ("clusterings", "clusters")} or found
     shown = ", ".join(f"{name} {value:.3g}" for name, value in result.items())

@@ -1,10 +1,12 @@
 """Every command on a usual input and on one ten times as large: seconds with start-up, and peak memory."""
 
+import os
 import shlex
 import subprocess
 import sys
 import time
 from contextlib import chdir, suppress
+from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 
 import numpy as np
@@ -43,10 +45,10 @@ ONCE = [
 ]
 
 
-def measure(command):
+def measure(command, keep_output=False):
     """Seconds, peak MB and the output. The peak is sampled, since a child's own figure starts from its parent's."""
     start, peak, words = time.perf_counter(), 0, [sys.executable, "-m", "kcsearch", *shlex.split(command)]
-    with TemporaryFile() as output:
+    with TemporaryFile() if keep_output else Path(os.devnull).open("r+b") as output:
         process = psutil.Popen(words, stdout=output, stderr=subprocess.DEVNULL)
         while process.poll() is None:
             with suppress(psutil.Error):

@@ -43,7 +43,7 @@ if __name__ == "__main__":
     print(f"| command, on {stored['cases']:,} cases | median seconds | peak MB |\n|---|---|---|")
     for command in QUICK_COMMANDS + LONG_COMMANDS:
         repeats = 1 if arguments.quick or command in LONG_COMMANDS else 3
-        seconds, peaks = zip(
+        seconds, peaks, _ = zip(
             *(measure(f"{command.format_map(stored)} --db {shlex.quote(db)}") for _ in range(repeats)), strict=True
         )
         print(f"| `{command.format(id='ID')}` | {statistics.median(seconds):.2f} | {max(peaks):.0f} |", flush=True)

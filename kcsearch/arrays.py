@@ -1,4 +1,4 @@
-"""The kinds of array that pass between modules."""
+"""The kinds of array that pass between modules, and what NumPy lacks for exact ones."""
 
 from typing import Any
 

@@ -1,5 +1,7 @@
 """The command group, its exit codes, and the output that commands share."""
 
+import atexit
+import gc
 import json
 import sys
 from collections.abc import Iterable, Mapping
@@ -35,6 +37,9 @@ class Commands(click.Group):
 @click.version_option(__version__)
 def main() -> None:
     """Find, prove and store counterexamples to k-means consistency."""
+    # Imports make a million objects that are no garbage. Looking through them would take a third of a short command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
 
 
 def say(message: str) -> None:

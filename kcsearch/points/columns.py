@@ -59,7 +59,7 @@ def refuse_doubtful(points: Points, kept: list[int], names: Sequence[str] | None
     n, one = len(points.integers), points.scale.denominator
     for end, others in ((0, kept[1:]), (-1, kept[:-1])):
         column = points.integers[:, end]
-        if abs(column[0]) > n * one or (column % one).any() or abs(column).max() > n * one:
+        if abs(column[0]) > n * one or column[0] % one or (column % one).any() or abs(column).max() > n * one:
             continue
         column = (column // one).astype(np.int64) if one < 2**62 or column.dtype == object else column
         values = np.unique(column)

@@ -2,7 +2,6 @@
 
 import decimal
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -57,8 +56,8 @@ def from_floats(X: Floats) -> Points:
 
 def from_text(cells: Sequence[str]) -> Points:
     """Decimals as written. Raises ValueError or ArithmeticError if `fault` objects to any of them."""
-    short = max(map(len, cells)) <= FLOAT_DIGITS and not re.search(r"[^-+.\d ]", "".join(cells))
-    if short and (points := _short_decimals(np.array(cells, dtype=float))):
+    plain = not "".join(cells).encode(errors="replace").translate(None, b"-+. 0123456789")
+    if plain and max(map(len, cells)) <= FLOAT_DIGITS and (points := _short_decimals(np.array(cells, dtype=float))):
         return points
     with decimal.localcontext(UNROUNDED):
         values = list(map(WITHIN_LIMITS.normalize, map(WITHIN_LIMITS.create_decimal, map(str.strip, cells))))

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from fractions import Fraction
+from itertools import chain
 from numbers import Rational
 from operator import itemgetter
 from pathlib import Path
@@ -38,7 +39,8 @@ def read_points(source: PointsLike, columns: Columns = None, *, square: bool = F
         return source
     with _opened(source) as content:
         if isinstance(content, Table) and square and columns is None:
-            columns = f"{1 + (content.width == content.height + 1)}-{content.width}"
+            last = content.width - (not any(row[-1] for row in content.sample))  # a row may end in a separator
+            columns = f"{1 + (last == content.height + 1)}-{last}"
         if isinstance(content, Table):
             return _from_table(content, columns)
         return _from_array(content, [str(name) for name in getattr(source, "columns", ())] or None, columns)
@@ -140,7 +142,8 @@ def _from_table(table: Table, columns: Columns) -> Points:
     commas = _has_decimal_commas([row[j] for row in sample for j in kept], table.separator)
     titles, parts = [title(j, table.names) for j in kept], []
     for rows, lines in table.batches():
-        parts.append(_parse([row[j] for row in rows for j in kept], "line", lines, titles, commas))
+        cells = chain.from_iterable(rows) if kept == [*range(table.width)] else (row[j] for row in rows for j in kept)
+        parts.append(_parse(list(cells), "line", lines, titles, commas))
     blocks, scale = exact.common_scale(parts)
     points = Points(np.concatenate(blocks), scale)
     check_shape(*points.integers.shape)

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
+from operator import itemgetter
 from typing import TextIO
 
 from kcsearch.errors import InputError
@@ -51,7 +52,7 @@ class Table:
         while batch := list(islice(rows, BATCH_CELLS // self.width)):
             lines: Sequence[int] = range(line, line + len(batch))
             line += len(batch)
-            if set(map(len, batch)) != {self.width} or min(row[0].strip() for row in batch) < "$":
+            if set(map(len, batch)) != {self.width} or min(map(str.lstrip, map(itemgetter(0), batch))) < "$":
                 lines = [number for number, row in zip(lines, batch, strict=True) if _is_data(row)]
                 batch = list(filter(_is_data, batch))
                 for number, row in zip(lines, batch, strict=True):

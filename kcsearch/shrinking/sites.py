@@ -106,9 +106,9 @@ def _challenged(sites: Sites, random: np.random.Generator) -> Sites | None:
     k = sites.gamma.max() + 1
     if len(set(sites.rival)) == k < len(set(sites.gamma * k + sites.rival)):
         return sites
-    others = rivals(sites.before, sites.gamma, sites.weights, random)
-    others = sorted(others, key=lambda other: cost(sites.before, sites.weights, other))
-    return sites._replace(rival=others[min(random.geometric(0.5), len(others)) - 1]) if others else None
+    others = rivals(sites.before, sites.gamma, sites.weights.astype(float), random)
+    ranked = sorted(others, key=lambda other: cost(sites.before, sites.weights, other))
+    return sites._replace(rival=ranked[min(random.geometric(0.5), len(ranked)) - 1]) if ranked else None
 
 
 def _normalized(shares: Floats) -> Floats:

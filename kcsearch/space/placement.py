@@ -25,6 +25,12 @@ def headings(centers: Floats) -> tuple[Labels, Floats]:
     return order, directions
 
 
+@step
+def _add_squares(out: Floats, count: int, values: Floats, value: float, sign: float) -> None:
+    for j in range(count):
+        out[j] += sign * (values[j] - value) * (values[j] - value)
+
+
 @fast
 def push(
     before: Floats, after: Floats, labels: Labels, order: Labels, directions: Floats, slack: float, pull: bool
@@ -34,25 +40,45 @@ def push(
     With `pull` it comes in from afar, as near as it can, even if that is back from where it was.
     """
     m, d = before.shape
-    placed, count = np.zeros(m, np.int64), 0
+    # The placed sites by axis: before, after, how far along the direction, and a row for the room that each leaves.
+    placed, count = np.zeros((2 * d + 2, m)), 0
+    ahead, room = placed[2 * d], placed[2 * d + 1]
     for c in order:
+        for j in range(count):
+            ahead[j] = 0.0
+            for a in range(d):
+                ahead[j] += placed[d + a, j] * directions[c, a]
         shift, again = -np.inf if pull else 0.0, True
         while again:
             again = False
-            for i in range(m):
-                for j in placed[: count if labels[i] == c else 0]:
-                    along, need = 0.0, squared(before, i, j)
-                    for a in range(d):
-                        along += (after[i, a] - after[j, a]) * directions[c, a]
-                    # The pair is too near for shifts within √room of −along.
-                    room = along * along - squared(after, i, j) + ((np.sqrt(need) + slack) ** 2 if slack else need)
-                    if room > 0 and shift < np.sqrt(room) - along and (pull or shift > -np.sqrt(room) - along):
-                        shift, again = np.sqrt(room) - along, not pull
+            for i in range(m if count else 0):
+                if labels[i] != c:
+                    continue
+                own, blocked = 0.0, False
+                for j in range(count):
+                    room[j] = 0.0
+                for a in range(d):
+                    own += after[i, a] * directions[c, a]
+                    _add_squares(room, count, placed[a], before[i, a], 1.0)
+                for j in range(count):
+                    room[j] = (np.sqrt(room[j]) + slack) ** 2 + (own - ahead[j]) ** 2
+                for a in range(d):
+                    _add_squares(room, count, placed[d + a], after[i, a], -1.0)
+                # A pair is too near for shifts within √room of ahead − own.
+                for j in range(count):
+                    past = shift + own - ahead[j]
+                    blocked |= (room[j] > past * past) | (pull & (past < 0) & (room[j] > 0))
+                for j in range(count if blocked else 0):
+                    reach = np.sqrt(room[j]) if room[j] > 0 else -np.inf
+                    near, far = ahead[j] - own - reach, ahead[j] - own + reach
+                    if shift < far and (pull or shift > near):
+                        shift, again = far, not pull
         for i in range(m):
             if labels[i] == c:
-                placed[count], count = i, count + 1
                 for a in range(d):
                     after[i, a] += shift * directions[c, a] if shift > -np.inf else 0.0
+                    placed[a, count], placed[d + a, count] = before[i, a], after[i, a]
+                count += 1
 
 
 @fast

@@ -29,8 +29,10 @@ def prove(problem: Problem) -> Steps:
     leading, trailing = (x >> dropped).astype(np.int64), integers(x & ((1 << dropped) - 1))
     order = np.argsort(leading)
     leading = leading[order]
-    if ((np.diff(leading) == 0) & (np.diff(trailing[order]) != 0)).any():
-        order = order[np.argsort(x[order], kind="stable")]
+    if dropped:
+        tied = np.flatnonzero(leading[1:] == leading[:-1])
+        tied = np.union1d(tied, tied + 1)
+        order[tied] = order[tied][np.argsort(x[order[tied]], kind="stable")]
     yield 30 + 0.1 * n
     cuts = yield from _possible_cuts(problem, leading, dropped)
     if cuts is None:
