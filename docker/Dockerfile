@@ -1,4 +1,4 @@
-# From the root of the repository: docker build -f docker/Dockerfile -t kcsearch:0.1.0 .
+# From the root of the repository: docker build -f docker/Dockerfile -t kcsearch:0.2.0 .
 FROM python:3.11-slim
 
 # KubeRay's health probes call wget.

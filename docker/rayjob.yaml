@@ -23,7 +23,7 @@ spec:
             seccompProfile: {type: RuntimeDefault}
           containers:
             - name: head
-              image: &image kcsearch:0.1.0 # push it to your registry, and name it here
+              image: &image kcsearch:0.2.0 # push it to your registry, and name it here
               securityContext: &container
                 allowPrivilegeEscalation: false
                 capabilities: {drop: [ALL]}

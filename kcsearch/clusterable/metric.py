@@ -28,7 +28,8 @@ class Euclidean:
     def __init__(self, X: Floats | Integers) -> None:
         self.n, d = X.shape
         self._rows = np.zeros((self.n, d + -d % 4))  # the kernel takes four dimensions at a time
-        self._rows[:, :d] = X if X.dtype.kind == "f" else unit_floats(X - X.min(axis=0))
+        floats = X.dtype.kind == "f"
+        self._rows[:, :d] = np.ldexp(X, -np.frexp(abs(X).max())[1]) if floats else unit_floats(X - X.min(axis=0))
         self._columns = np.ascontiguousarray(self._rows.T)
 
     def mean_to(self, members: Labels) -> Floats:

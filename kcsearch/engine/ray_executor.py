@@ -6,7 +6,7 @@ import pickle
 import socket
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import contextmanager, nullcontext
 from functools import cache
 from pathlib import Path
@@ -22,6 +22,7 @@ from kcsearch.errors import InputError, RunError
 
 MAX_ATTEMPTS = 6  # a task that loses this many workers is killing them, by a crash or by using up their memory
 TASKS_PER_CPU = 2  # one runs and one waits: no worker idles, and the waiting ones are the autoscaler's demand signal
+CANCEL_TRIES, CANCEL_SECONDS = 10, 0.2
 RECOUNT_SECONDS = 2.0  # counting CPUs is a call to the head node
 
 
@@ -99,8 +100,12 @@ class OnRay:
         return None
 
     def cancel(self) -> None:
-        for _, reference in self._in_flight.values():
-            ray.cancel(reference)
+        """Ray loses a cancellation that comes just as its task starts, so this asks again."""
+        for _ in range(CANCEL_TRIES):
+            for future, (_, reference) in self._in_flight.items():
+                if not future.done():
+                    ray.cancel(reference)
+            wait(self._in_flight, CANCEL_SECONDS)
 
     def _start(self, task: Task) -> None:
         reference = self._runner.remote(task.call)

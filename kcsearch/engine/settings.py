@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError, field_validator
 
-from kcsearch.engine.spec import Spec, make_spec
+from kcsearch.engine.spec import Spec, make_spec, plain_error
 from kcsearch.errors import InputError
 
 DEFAULT_SECONDS = 20.0  # with no budget at all: enough for good violations, short enough to wait for
@@ -28,7 +28,7 @@ class Settings(BaseModel, frozen=True):
     @classmethod
     def _printable(cls, name: str) -> str:
         if not name.isprintable():
-            raise ValueError("it must have no control characters")
+            raise ValueError("it must have no invisible or control characters")
         return name
 
 
@@ -38,8 +38,7 @@ def settle(spec_file: str | os.PathLike[str] | None, given: dict[str, Any]) -> t
     try:
         settings = Settings(**{key: fields.pop(key) for key in fields.keys() & Settings.model_fields.keys()})
     except ValidationError as error:
-        fault = error.errors()[0]
-        raise InputError(f"{fault['loc'][0]}: {fault['msg']}") from None
+        raise plain_error(error) from None
     spec = make_spec(**fields)
     timeout = DEFAULT_SECONDS if settings.trials is None and settings.timeout is None else settings.timeout
     return settings.model_copy(update={"name": settings.name or _name(spec), "timeout": timeout}), spec

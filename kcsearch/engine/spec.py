@@ -78,11 +78,7 @@ def make_spec(*, data: PointsLike | None = None, columns: Columns = None, **fiel
     try:
         spec = Spec(**fields)
     except ValidationError as error:
-        fault = error.errors()[0]
-        if fault["type"] == "extra_forbidden":
-            raise InputError(f"unknown key {fault['loc'][0]!r}; a spec has {', '.join(Spec.model_fields)}") from None
-        cause = fault["msg"].removeprefix("Value error, ")
-        raise InputError(f"{fault['loc'][0]}: {cause}, not {fault['input']!r}" if fault["loc"] else cause) from None
+        raise plain_error(error) from None
     for name in spec.geometry:
         geometry(name)
     if spec.fixed:
@@ -95,6 +91,14 @@ def make_spec(*, data: PointsLike | None = None, columns: Columns = None, **fiel
     if spec.data and len(set(spec.data.integers)) <= spec.k[1]:
         raise InputError(f"k={spec.k[1]} must be below the number of distinct points, {len(set(spec.data.integers))}")
     return spec
+
+
+def plain_error(error: ValidationError) -> InputError:
+    fault = error.errors()[0]
+    if fault["type"] == "extra_forbidden":
+        return InputError(f"unknown key {fault['loc'][0]!r}; a spec has {', '.join(Spec.model_fields)}")
+    cause = fault["msg"].removeprefix("Value error, ")
+    return InputError(f"{fault['loc'][0]}: {cause}, not {fault['input']!r:.80}" if fault["loc"] else cause)
 
 
 def _names(value: Any) -> Any:

@@ -5,6 +5,7 @@ import io
 import os
 import re
 import sys
+import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from fractions import Fraction
@@ -27,6 +28,7 @@ from kcsearch.points.exact import Points
 from kcsearch.points.table import NUMBER_LIKE, Table
 
 PointsLike = str | os.PathLike[str] | Points | ArrayLike
+MISSING = {"", "nan", "na", "n/a", "#n/a", "inf"}
 SWAP_MARKS = str.maketrans(",.", ".,")
 
 
@@ -39,8 +41,7 @@ def read_points(source: PointsLike, columns: Columns = None, *, square: bool = F
         return source
     with _opened(source) as content:
         if isinstance(content, Table) and square and columns is None:
-            last = content.width - (not any(row[-1] for row in content.sample))  # a row may end in a separator
-            columns = f"{1 + (last == content.height + 1)}-{last}"
+            columns = f"{1 + (content.width == content.height + 1)}-{content.width}"
         if isinstance(content, Table):
             return _from_table(content, columns)
         return _from_array(content, [str(name) for name in getattr(source, "columns", ())] or None, columns)
@@ -55,11 +56,12 @@ def read_labels(source: PointsLike, count: int | None = None) -> Labels:
         if count not in (None, len(values)):
             raise InputError(f"{len(values):,} labels for {count:,} points")
         distinct, inverse = np.unique(values.astype(str) if values.dtype == object else values, return_inverse=True)
-        if missing := {"", "nan", "na"} & {str(value).lower() for value in distinct}:
+        if missing := MISSING & {str(value).lower() for value in distinct}:
             raise InputError(f"a label is missing ({missing.pop()!r})")
         try:
             numbers = distinct.astype(float)
         except ValueError:
+            _refuse_look_alikes(distinct.tolist() if isinstance(content, Table) else [])
             return canonical(inverse)
         from_zero = np.array_equal(np.unique(numbers), np.arange(len(numbers)))
         return numbers.astype(np.int64)[inverse] if from_zero else canonical(numbers[inverse])
@@ -202,3 +204,12 @@ def _label_cells(table: Table) -> NDArray[Any]:
             return np.array([" ".join(row) for row in rows])
         raise InputError(f"labels must be one column, or a column named 'label', but there are {table.width}")
     return np.strings.strip(list(map(itemgetter(named[0] if len(named) == 1 else -1), rows)))
+
+
+def _refuse_look_alikes(names: list[str]) -> None:
+    """Typed by hand, Setosa and setosa are one class; as codes, they would be two. Single letters are codes."""
+    seen: dict[str, str] = {}
+    for name in names:
+        other = seen.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
+        if other != name and len(name) > 1:
+            raise InputError(f"the labels {other!r} and {name!r} look alike: spell them the same, or more differently")

@@ -29,7 +29,9 @@ class Table:
     def __init__(self, file: TextIO) -> None:
         self._blocks = list(_blocks(file))
         head = [(number, line) for number, line in enumerate(islice(self._lines(), SAMPLE)) if line.strip(BLANK)]
-        self.separator = _separator([line for _, line in head if not line.startswith("#")])
+        lines = [line for _, line in head if not line.startswith("#")]
+        self.separator = _separator(lines)
+        self._trailing = all(line.rstrip(" ").endswith(self.separator) for line in lines if self.separator in line)
         rows = [[cell.strip() for cell in next(self._split([line]))] for _, line in head]
         start = _first_data_row(rows)
         if start == len(rows):
@@ -43,7 +45,7 @@ class Table:
     @property
     def height(self) -> int:
         return sum(
-            not line.startswith("#") and bool(line.strip(BLANK)) for line in islice(self._lines(), self._start, None)
+            _is_data(line.strip(BLANK).split(self.separator, 1)) for line in islice(self._lines(), self._start, None)
         )
 
     def batches(self) -> Iterator[tuple[list[Row], Sequence[int]]]:
@@ -67,6 +69,8 @@ class Table:
     def _split(self, lines: Iterable[str]) -> Iterator[Row]:
         if self.separator == " ":
             lines = map(" ".join, map(str.split, lines))
+        elif self._trailing:
+            lines = (line.rstrip(" ").removesuffix(self.separator) for line in lines)
         # Strict, or a quote that never closes would swallow the rows below it.
         return csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True)
 

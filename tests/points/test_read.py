@@ -188,7 +188,7 @@ def test_labels(saved, text):
 
 
 def test_bad_labels(saved):
-    for text in ("1\nnan\n", "5,2\n3,4\n"):
+    for text in ("1\nnan\n", "1\n2\nn/a\n", "5,2\n3,4\n", "Setosa\nrosea\nsetosa\n", "ros\u00e9\nrose\u0301\nb\n"):
         with pytest.raises(InputError, match="label"):
             read_labels(saved(text))
 
@@ -198,3 +198,13 @@ def test_a_missing_first_value_is_not_taken_for_a_header_from_pandas(text, tmp_p
     (path := tmp_path / "points.csv").write_text(text)
     with pytest.raises(InputError, match="missing"):
         read_points(path)
+
+
+def test_a_separator_at_the_end_of_each_row_adds_no_column(saved):
+    assert read_labels(saved("label;\n0;\n1;\n0;\n")).tolist() == [0, 1, 0]
+    assert values(read_points(saved("Title\n0,2,\n2,0,\n"), square=True)) == [[0, 2], [2, 0]]
+    assert values(read_points(saved("4;\n7;\n"), "all")) == [[4], [7]]
+
+
+def test_single_letters_of_either_case_are_different_labels(saved):
+    assert read_labels(saved("a\nA\nb\na\n")).tolist() == [0, 1, 2, 0]
