@@ -21,6 +21,7 @@ WITHIN_LIMITS = decimal.Context(
     Emax=MAX_EXPONENT,
     traps=[decimal.InvalidOperation, decimal.Inexact, decimal.Overflow, decimal.Subnormal],
 )
+AS_ZEROS = bytes.maketrans(b".123456789", b"0" * 10)
 UNROUNDED = decimal.Context(prec=decimal.MAX_PREC)
 
 
@@ -51,13 +52,18 @@ def common_scale(parts: Sequence[Points]) -> tuple[list[Integers], Fraction]:
 
 def from_floats(X: Floats) -> Points:
     """Finite floats as the short decimals that they print as, if all do; otherwise as their exact binary values."""
-    return _short_decimals(X) or _binary(X.astype(float, copy=False))
+    return short_decimals(X) or _binary(X.astype(float, copy=False))
+
+
+def is_short(text: str, separator: str = " ") -> bool:
+    """Whether the text has only decimals without exponents, and so short that float64 tells them apart."""
+    marks = text.encode(errors="replace").translate(AS_ZEROS)
+    return not marks.translate(None, f"0+- \n{separator}".encode()) and b"0" * (FLOAT_DIGITS + 1) not in marks
 
 
 def from_text(cells: Sequence[str]) -> Points:
     """Decimals as written. Raises ValueError or ArithmeticError if `fault` objects to any of them."""
-    plain = not "".join(cells).encode(errors="replace").translate(None, b"-+. 0123456789")
-    if plain and max(map(len, cells)) <= FLOAT_DIGITS and (points := _short_decimals(np.array(cells, dtype=float))):
+    if is_short(" ".join(cells)) and (points := short_decimals(np.array(cells, dtype=float))):
         return points
     with decimal.localcontext(UNROUNDED):
         values = list(map(WITHIN_LIMITS.normalize, map(WITHIN_LIMITS.create_decimal, map(str.strip, cells))))
@@ -87,7 +93,7 @@ def fault(cell: str) -> str | None:
         return f"{shown} is not a number" if cell.strip() else "a value is missing"
 
 
-def _short_decimals(X: Floats) -> Points | None:
+def short_decimals(X: Floats) -> Points | None:
     """Dividing one exact float by another rounds as parsing the decimal does, so the test below is exact."""
     largest, bound = float(np.abs(X).max()), 10.0 ** np.finfo(X.dtype).precision
     for places in range(EXACT_POWERS + 1):

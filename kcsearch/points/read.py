@@ -9,7 +9,6 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from fractions import Fraction
-from itertools import chain
 from numbers import Rational
 from operator import itemgetter
 from pathlib import Path
@@ -25,7 +24,7 @@ from kcsearch.partitions import canonical
 from kcsearch.points import exact
 from kcsearch.points.columns import NOT_A_COORDINATE, Columns, chosen, coordinates, refuse_doubtful, title
 from kcsearch.points.exact import Points
-from kcsearch.points.table import NUMBER_LIKE, Table
+from kcsearch.points.table import NUMBER_LIKE, Row, Table
 
 PointsLike = str | os.PathLike[str] | Points | ArrayLike
 MISSING = {"", "nan", "na", "n/a", "#n/a", "inf"}
@@ -141,17 +140,22 @@ def _from_table(table: Table, columns: Columns) -> Points:
         kept = coordinates(table.names, numeric)
     else:
         kept = chosen(columns, table.names, table.width)
-    commas = _has_decimal_commas([row[j] for row in sample for j in kept], table.separator)
-    titles, parts = [title(j, table.names) for j in kept], []
-    for rows, lines in table.batches():
-        cells = chain.from_iterable(rows) if kept == [*range(table.width)] else (row[j] for row in rows for j in kept)
-        parts.append(_parse(list(cells), "line", lines, titles, commas))
-    blocks, scale = exact.common_scale(parts)
-    points = Points(np.concatenate(blocks), scale)
+    numbers = table.short_numbers()
+    points = None if numbers is None else exact.short_decimals(numbers.take(kept, axis=1))
+    points = points or _parse_batches(table, kept, sample)
     check_shape(*points.integers.shape)
     if columns is None:
         refuse_doubtful(points, kept, table.names)
     return points
+
+
+def _parse_batches(table: Table, kept: list[int], sample: list[Row]) -> Points:
+    commas = _has_decimal_commas([row[j] for row in sample for j in kept], table.separator)
+    titles, parts = [title(j, table.names) for j in kept], []
+    for rows, lines in table.batches():
+        parts.append(_parse([row[j] for row in rows for j in kept], "line", lines, titles, commas))
+    blocks, scale = exact.common_scale(parts)
+    return Points(np.concatenate(blocks), scale)
 
 
 def _is_quantity(cell: str) -> bool:

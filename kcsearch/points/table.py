@@ -4,13 +4,18 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, islice
 from operator import itemgetter
 from typing import TextIO
 
+import numpy as np
+
+from kcsearch.arrays import Floats
 from kcsearch.errors import InputError
 from kcsearch.limits import MAX_DIMENSIONS, MAX_POINTS, check_shape
 from kcsearch.points.columns import log
+from kcsearch.points.exact import is_short
 
 BLOCK = 2**20  # characters read at once
 MAX_LINE = 128 * MAX_DIMENSIONS  # room for the most numbers, each with the most digits
@@ -47,6 +52,15 @@ class Table:
         return sum(
             _is_data(line.strip(BLANK).split(self.separator, 1)) for line in islice(self._lines(), self._start, None)
         )
+
+    def short_numbers(self) -> Floats | None:
+        """All the cells at once, if they are all short decimals. Whatever else is there, `batches` reads or names."""
+        first = "".join(self._blocks[0].split("\n", self._start)[self._start :])
+        if first and all(is_short(block, self.separator) for block in (first, *self._blocks[1:])):
+            with suppress(ValueError):
+                lines = islice(self._lines(), self._start, None)
+                return np.loadtxt(lines, delimiter=self.separator.strip(" ") or None, ndmin=2)
+        return None
 
     def batches(self) -> Iterator[tuple[list[Row], Sequence[int]]]:
         """The rows of data, some at a time, with the number of the line of each."""
