@@ -37,9 +37,7 @@ class Commands(click.Group):
 @click.version_option(__version__)
 def main() -> None:
     """Find, prove and store counterexamples to k-means consistency."""
-    # Imports make a million objects that are no garbage. Looking through them would take a third of a short command.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
+    atexit.register(gc.freeze)  # a last look for garbage among all that Numba imports takes a third of a second
 
 
 def say(message: str) -> None:
