@@ -11,12 +11,13 @@ from numpy.typing import ArrayLike
 
 from kcsearch.arrays import Floats, Labels
 from kcsearch.errors import InputError
-from kcsearch.kernels.abreast import MOST_WORK, run_abreast
 from kcsearch.kernels.blocks import arrange, normalize
+from kcsearch.kernels.few.abreast import run_abreast
+from kcsearch.kernels.few.steepest import run_steepest
+from kcsearch.kernels.few.sweeps import run_sweeps
 from kcsearch.kernels.restarts import measure, run
 from kcsearch.kernels.seeding import GIVEN, RANDOM
-from kcsearch.kernels.simd import LANES, QUAD
-from kcsearch.kernels.table import MOST_POINTS, run_table
+from kcsearch.kernels.simd import LANES, QUAD, WIDE
 from kcsearch.limits import check_shape
 
 COARSE_FROM = 17  # points
@@ -50,10 +51,9 @@ def kmeans(
     """
     plain, (X, weights) = weights is None, _checked(X, k, weights)
     labels, centers = np.empty(len(X), np.int64), np.empty((k, X.shape[1]))
-    if plain and len(X) <= MOST_POINTS and restarts >= LANES and isinstance(init, str) and algorithm == "hartigan":
+    if plain and restarts >= LANES and isinstance(init, str) and algorithm == "hartigan":
         costs: Floats = np.empty(restarts)
-        kernel = run_abreast if k * (X.shape[1] + 1 & ~1) <= MOST_WORK else run_table
-        if kernel(X, int(k), _start(init, k, 0), _first(seed), costs, labels):
+        if _on_few_points(X, int(k), _start(init, k, 0), _first(seed), costs, labels):
             return Clustering(labels, centers, measure(X, weights, labels, centers), costs)
     costs, (labels,) = _restarts(X, weights, k, restarts, seed, init, algorithm, every=False)
     return Clustering(labels, centers, measure(X, weights, labels, centers), costs)
@@ -116,6 +116,24 @@ def _start(init: Any, k: int, d: int) -> int:
     return RANDOM if init == "random" else 2 + int(math.log(k))
 
 
+def _on_few_points(X: Floats, k: int, start: int, first: int, costs: Floats, labels: Labels) -> bool:
+    """Runs the kernel that is quickest at this shape. False if that is the general one, or the other declines."""
+    n, work = len(X), k * (X.shape[1] + 1 & ~1)
+    if n > (512 if work >= 200 else 384):
+        return False
+    if work <= 16:
+        return run_abreast(X, k, start, first, costs, labels)
+    if n <= 64:
+        return run_steepest(X, k, start, first, costs, labels, (0,) if n <= WIDE else (0, 0))
+    return run_sweeps(X, k, start, first, costs, labels)
+
+
+def _lined_up(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    spare = np.zeros(math.prod(shape) + LANES, dtype)
+    return np.ndarray(shape, dtype, spare, -spare.ctypes.data % 64)
+
+
 def _restarts(
     X: Floats, weights: Floats, k: int, restarts: int, seed: int, init: Any, algorithm: str, every: bool
 ) -> tuple[Floats, Labels]:
@@ -126,7 +144,7 @@ def _restarts(
     costs = np.empty(1 if start == GIVEN else restarts)
     heaviest = weights[weights.argmax()]
     weights = weights / heaviest  # into the range of float32
-    unit, middle = np.zeros((n, d + -d % QUAD)), np.zeros(d)
+    unit, middle = _lined_up((n, d + -d % QUAD), np.float64), np.zeros(d)
     scale = normalize(X, unit, middle)
     if not scale < 1e150:
         raise InputError("X holds NaN, infinity or numbers whose squares overflow")
@@ -138,7 +156,7 @@ def _restarts(
     runner = run if every or n * (d + 8) * k * len(costs) < THREADS_FROM else _in_threads
     for coarse in (blocks, 0) if n >= COARSE_FROM and start != GIVEN else (0,):
         fine, norms = np.zeros((blocks - coarse, d, LANES)), np.zeros((coarse, LANES), np.uint32)
-        layout = fine, np.zeros((coarse, -(-d // 2), LANES), np.uint32), norms
+        layout = fine, _lined_up((coarse, -(-d // 2), LANES), np.uint32), norms
         problem = unit, weights, *layout, arrange(unit, *layout), int(k), start, given, algorithm == "hartigan"
         if runner(*problem, first, costs, results):
             break

@@ -1,4 +1,4 @@
-"""Vectors of 4, 16 or 32 numbers as Numba types, so that a loop is vectorized by construction and not by LLVM's choice.
+"""Vectors of 4 to 64 numbers as Numba types, so that a loop is vectorized by construction and not by LLVM's choice.
 
 LLVM maps a vector to as many registers as the machine needs. `+ - * / <` on floats and `+ & | ==` on words (uint32)
 work lane by lane, and a plain number on the right stands for copies of itself. Nothing here checks bounds, and nothing
@@ -12,6 +12,7 @@ from typing import Any
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
+from numba.core.imputils import impl_ret_borrowed
 from numba.extending import models, register_model
 
 intrinsic: Any = extending.intrinsic  # a caller leaves out the first parameter, which no annotation can say
@@ -57,20 +58,44 @@ def _address(context: Any, builder: Any, array: Any, kind: Vector, value: Any, r
     return builder.bitcast(first, context.get_value_type(kind).as_pointer())
 
 
+def _load(lanes: int, array: Any, *more: Any) -> Any:
+    kind = Vector(array.dtype, lanes)
+
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, array, kind, *args[:2]), align=1)
+
+    return kind(array, types.intp, *more), build
+
+
 def _loader(lanes: int) -> Any:
-    def typed(_: Any, array: Any, row: Any) -> Any:
-        kind = Vector(array.dtype, lanes)
-
-        def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-            return builder.load(_address(context, builder, array, kind, *args), align=1)
-
-        return kind(array, types.intp), build
-
-    return intrinsic(typed)
+    return intrinsic(lambda _, array, row: _load(lanes, array))
 
 
 # (array, row): vector number `row` of a contiguous array of any shape
 load_quad, load, load_wide = _loader(QUAD), _loader(LANES), _loader(WIDE)
+
+
+@intrinsic
+def load_row(_: Any, array: Any, row: Any, width: Any) -> Any:
+    """The same with 32 lanes for each item of the tuple `width`, since Numba compiles for each length of a tuple."""
+    return _load(WIDE * len(width), array, width)
+
+
+@intrinsic
+def lined_up(_: Any, array: Any) -> Any:
+    """A new array, less one row of 32 bytes or more, moved to the start of a cache line. No load then straddles two."""
+
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        view = context.make_array(array)(context, builder, args[0])
+        rows = builder.extract_value(view.shape, 0)
+        view.data = cgutils.pointer_add(
+            builder, view.data, builder.and_(builder.ptrtoint(view.data, rows.type), rows.type(32))
+        )
+        view.nitems = builder.sub(view.nitems, builder.sdiv(view.nitems, rows))
+        view.shape = builder.insert_value(view.shape, builder.sub(rows, rows.type(1)), 0)
+        return impl_ret_borrowed(context, builder, array, view._getvalue())
+
+    return array(array), build
 
 
 @intrinsic

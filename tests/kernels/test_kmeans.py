@@ -147,7 +147,18 @@ def test_no_move_is_missed_however_slight_its_gain(seed):
 
 
 @pytest.mark.parametrize(
-    ("n", "d", "k"), [(9, 2, 3), (256, 1, 8), (33, 20, 5), (50, 32, 25), (256, 8, 40), (384, 17, 3)]
+    ("n", "d", "k"),
+    [
+        (9, 2, 3),
+        (256, 1, 8),
+        (32, 5, 4),
+        (33, 20, 5),
+        (50, 32, 25),
+        (64, 9, 2),
+        (256, 8, 40),
+        (384, 17, 3),
+        (512, 20, 10),
+    ],
 )
 def test_kernels_for_few_points_find_planted_clusters(n, d, k):
     rng, planted = np.random.default_rng(0), np.arange(n) % k
@@ -156,3 +167,22 @@ def test_kernels_for_few_points_find_planted_clusters(n, d, k):
     assert len(set(zip(result.labels, planted, strict=True))) == k
     assert result.costs.min() == pytest.approx(result.cost, rel=1e-4)
     assert_local_optimum(X, k, result)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_kernels_for_few_points_end_in_a_local_optimum(seed):
+    rng, n = np.random.default_rng(seed), [5, 31, 32, 33, 63, 64, 65, 96, 385, 512][seed % 10]
+    d, k = rng.integers(6, 33), rng.integers(1, min(n, 70) + 1)
+    X = [rng.random((n, d)), rng.integers(0, 2, (n, d)), rng.random((n // 2 + 1, d))[np.arange(n) // 2]][seed % 3]
+    result = kmeans(X, k, 21, seed, init="random" if seed % 4 == 0 else "k-means++")
+    assert_local_optimum(X, k, result, slack=1e-4)
+    assert result.cost == pytest.approx(result.costs.min(), rel=1e-4, abs=1e-9)
+
+
+@pytest.mark.parametrize("d", [2, 20])
+@pytest.mark.parametrize("init", ["k-means++", "random"])
+def test_starts_for_few_points_are_drawn_at_the_right_odds(d, init):
+    # Hartigan's method cannot leave the split of this rectangle's long sides, where a third of random starts begin.
+    X = np.pad(np.repeat([[0, 0], [0, 5], [6, 0], [6, 5]], 3, axis=0), ((0, 0), (0, d - 2)))
+    costs = kmeans(X, 2, 20_000, init=init).costs
+    assert np.mean(costs > 100) == pytest.approx(1 / 3 if init == "random" else 25 / (25 + 36 + 61), abs=0.02)

@@ -12,7 +12,6 @@ from kcsearch.kernels.jit import fast, step
 from kcsearch.kernels.seeding import RANDOM, stream, uniform
 from kcsearch.kernels.simd import LANES, bits, full, larger, load, recast, smaller, store, where
 
-MOST_WORK = 16  # d·k; with more, `table` is quicker
 STAY = 1 - 1e-5
 TIGHTEST = 1e-5  # a mean squared distance in the unit ball
 MOST_SWEEPS = 200

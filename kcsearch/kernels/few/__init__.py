@@ -1,0 +1,1 @@
+"""Kernels for many restarts of Hartigan's method on few points, in float32."""
