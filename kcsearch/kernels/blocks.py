@@ -139,18 +139,16 @@ def distance(points: Blocks, block: int, centers: Centers, c: int) -> Floats:
 @step
 def distances(points: Blocks, block: int, centers: Centers, k: int, out: Floats) -> None:
     """The same for each of k centres. `centers` and `out` need two spare rows."""
-    pairs, fours = (
-        points.coarse.shape[1],
-        (k + 2 * (points.coarse.shape[1] > 3)) & ~3 if len(points.coarse) else 0,
-    )  # four at once share the loads
+    pairs = points.coarse.shape[1]
+    fours = (k + 2 * (pairs > 3)) & ~3 if len(points.coarse) else 0  # four at once share the loads
     for c in range(0, fours, 4):
-        own = load(points.norms, block)
-        s0, s1 = own + centers.norms[c], own + centers.norms[c + 1]
-        s2, s3 = own + centers.norms[c + 2], own + centers.norms[c + 3]
+        own, norms, rows = load(points.norms, block), centers.norms, centers.coarse
+        c0, c1, c2, c3 = np.uint64(c), np.uint64(c + 1), np.uint64(c + 2), np.uint64(c + 3)  # no test for a sign
+        s0, s1, s2, s3 = own + norms[c0], own + norms[c1], own + norms[c2], own + norms[c3]
         for j in range(pairs):
             x = load(points.coarse, block * pairs + j)
-            s0, s1 = s0 + dot_shorts(x, centers.coarse[c, j]), s1 + dot_shorts(x, centers.coarse[c + 1, j])
-            s2, s3 = s2 + dot_shorts(x, centers.coarse[c + 2, j]), s3 + dot_shorts(x, centers.coarse[c + 3, j])
+            s0, s1 = s0 + dot_shorts(x, rows[c0, j]), s1 + dot_shorts(x, rows[c1, j])
+            s2, s3 = s2 + dot_shorts(x, rows[c2, j]), s3 + dot_shorts(x, rows[c3, j])
         store(out, c, s0)
         store(out, c + 1, s1)
         store(out, c + 2, s2)
