@@ -53,19 +53,15 @@ def normalize(X: Floats, unit: Floats, middle: Floats) -> float:
     Returns the scale, a power of two, which is not finite if X is not.
     """
     n, d = X.shape
+    spans, reach, check = np.zeros((2, d), np.float64), 0.0, 0.0
     for i in range(n):
         for j in range(d):
-            middle[j] += X[i, j] - X[0, j]
-    reach = check = 0.0
-    reaches = np.zeros((1, d), np.float64)[0]
+            offset = X[i, j] - X[0, j]
+            middle[j], spans[0, j], spans[1, j] = middle[j] + offset, min(spans[0, j], offset), max(spans[1, j], offset)
     for j in range(d):
         check += middle[j] * 0
+        reach = max(reach, middle[j] / n - spans[0, j], spans[1, j] - middle[j] / n)
         middle[j] = middle[j] / n + X[0, j]
-    for i in range(n):
-        for j in range(d):
-            reaches[j] = max(reaches[j], abs(X[i, j] - middle[j]))
-    for j in range(d):
-        reach = max(reach, reaches[j])
     scale = 2.0 ** np.ceil(np.log2(reach * np.sqrt(d))) if reach > 1e-300 else 1.0
     for i in range(n):
         for j in range(d):

@@ -47,8 +47,9 @@ def _relabel(clusters: Clusters, i: int, new: int) -> None:
 
 
 @step
-def gather(clusters: Clusters, nearest: Floats) -> None:
-    """Sums up the clusters. Each empty one takes the point that is farthest from its centre and not alone."""
+def gather(clusters: Clusters, nearest: Floats) -> bool:
+    """Sums up the clusters. Each empty one takes the point farthest from its centre and not alone. True if any did."""
+    moved = False
     for c in range(len(clusters.mass)):
         clusters.mass[c] = clusters.sizes[c] = 0
     for q in range(clusters.sums.size >> 2):
@@ -62,6 +63,8 @@ def gather(clusters: Clusters, nearest: Floats) -> None:
                 if clusters.sizes[clusters.labels[i]] > 1 and nearest[i >> 4, i & 15] > most:
                     far, most = i, nearest[i >> 4, i & 15]
             _relabel(clusters, far, c)
+            moved = True
+    return moved
 
 
 @step

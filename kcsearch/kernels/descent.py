@@ -153,8 +153,8 @@ def _settle(clusters: Clusters, screen: Screen, moves: int, budget: int, width: 
 
 
 @step
-def descend(clusters: Clusters, screen: Screen, spread: float) -> None:
-    """Sweeps until a sweep moves no point. `spread` is about the screen's mean distance to the nearest centre."""
+def descend(clusters: Clusters, screen: Screen, spread: float) -> bool:
+    """Sweeps until no point moves; True if any did. `spread` is about the screen's mean distance to a centre."""
     keep_loops_rolled()
     (n, d), k = clusters.X.shape, len(clusters.mass)
     # Rounding a point and a centre changes a coarse distance s by up to √(2sd) + d/2 + 2, and √(2sd) ≤ εs + d/2ε.
@@ -162,9 +162,10 @@ def descend(clusters: Clusters, screen: Screen, spread: float) -> None:
     relative, absolute = 3 * error + (k + 8) * 2.0**-20, 4 * (error * spread + d) if error else 1e-37
     budget = n * (k + 2) * (d + 12) // (32 * (d + 24))  # tries of single points for the price of a sweep
     width = spread / np.sqrt(d) / n / 2
-    for _ in range(MOST_SWEEPS):
+    for sweep in range(MOST_SWEEPS):
         moves = _sweep(clusters, screen, relative, absolute)
         if not moves:
-            return
+            return sweep > 0
         if clusters.hartigan and n >= BORDER_FROM and moves * BORDER_WIDTH < min(budget, n):
             width = _settle(clusters, screen, moves, budget, width)
+    return True

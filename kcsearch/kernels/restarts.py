@@ -11,15 +11,17 @@ from kcsearch.kernels.seeding import OFFERS, Starts, seed, stream
 from kcsearch.kernels.simd import LANES, keep_loops_rolled
 
 CANCELLATION = 1e-5  # below this share of the total sum of squares, a cost is summed point by point
+UNITS = 2.0**60
 TIGHTEST = 3000  # a mean coarse distance, for each dimension: the screen's margin is then 9%
 
 
 @step
 def _cost(clusters: Clusters, total: float) -> float:
     keep_loops_rolled()
-    cost = total
-    for c in range(len(clusters.mass)):
-        cost -= squared(clusters.X, index(0), 0.0, clusters.sums, c) / clusters.mass[c]
+    rest = index(UNITS)  # in integers, so that the order of the clusters does not change the rounding
+    for c in range(len(clusters.mass) if total else 0):
+        rest -= index(squared(clusters.X, index(0), 0.0, clusters.sums, c) / (clusters.mass[c] * total) * UNITS)
+    cost = total * (rest / UNITS)
     if cost > CANCELLATION * total:
         return cost
     cost = 0.0
@@ -27,6 +29,20 @@ def _cost(clusters: Clusters, total: float) -> float:
         c = index(clusters.labels[i])
         cost += clusters.weights[i] * squared(clusters.X, i, clusters.mass[c], clusters.sums, c) / clusters.mass[c] ** 2
     return cost
+
+
+@step
+def _same(n: int, labels: np.ndarray, known: np.ndarray, names: np.ndarray) -> bool:
+    """Whether two labellings differ only in the clusters' names. `names` has two rows of k for matching them."""
+    k = names.shape[1]
+    for c in range(k):
+        names[0, c] = names[1, c] = k
+    for i in range(n):
+        if names[0, known[i]] != labels[i]:
+            if names[0, known[i]] < k or names[1, labels[i]] < k:
+                return False
+            names[0, known[i]], names[1, labels[i]] = labels[i], known[i]
+    return True
 
 
 @fast
@@ -51,7 +67,7 @@ def run(
     """
     keep_loops_rolled()
     (n, d), blocks, seen = X.shape, len(fine) + len(coarse), 0 if hartigan else 1
-    tables, words = np.zeros((5, blocks + 3, LANES), np.float32), np.zeros((3, blocks * LANES), np.uint32)
+    tables, words = np.zeros((5, blocks + 3, LANES), np.float32), np.zeros((4, blocks * LANES), np.uint32)
     sums, mass, counts = np.zeros((2, k, d), np.float64), np.zeros((2, k), np.float64), np.zeros((3, k + 4), np.uint32)
     lanes, weighted, total, heft, least = tables[4, :blocks], flag(False), 0.0, 0.0, np.inf
     for i in range(n):
@@ -65,14 +81,22 @@ def run(
     clusters = Clusters(X, weights, hartigan, words[0], words[1], sums[0], mass[0], counts[2], sums[seen], mass[seen])
     factors, squares = np.zeros((k, 2), np.float32), np.zeros((8, k + 3, LANES), np.float32)
     screen = Screen(points, centers, lanes, weighted, factors, squares, tables[0], words[2])
+    # Many starts on well separated data are one partition, in which no point moves. The last such is kept.
+    settled, settled_cost, names = words[3], -1.0, np.zeros((2, k), np.uint32)
     for r in range(len(costs)):
         state[0] = stream(first + r)
         spread = seed(points, lanes, k, starts, centers, clusters.labels) / heft
         if len(coarse) and spread < TIGHTEST * d:
             return False
-        gather(clusters, tables[0])
-        descend(clusters, screen, spread)
-        costs[r] = _cost(clusters, total)
+        if settled_cost >= 0 and _same(n, clusters.labels, settled, names):
+            costs[r] = settled_cost
+        else:
+            moved = gather(clusters, tables[0]) | descend(clusters, screen, spread)
+            costs[r] = _cost(clusters, total)
+            if not moved:
+                settled_cost = costs[r]
+                for i in range(n):
+                    settled[i] = clusters.labels[i]
         if len(results) > 1 or costs[r] < least:
             least, row = costs[r], results[r if len(results) > 1 else 0]
             for i in range(n):
@@ -98,6 +122,8 @@ def measure(X: Floats, weights: Floats, labels: np.ndarray, centers: Floats) -> 
             centers[c, j] = anchors[c, j] + shifts[c, j] / mass[c, 0]
     cost = 0.0
     for i in range(len(X)):
+        square = 0.0
         for j in range(d):
-            cost += weights[i] * (X[i, j] - centers[labels[i], j]) ** 2
+            square += (X[i, j] - centers[labels[i], j]) ** 2
+        cost += weights[i] * square
     return cost

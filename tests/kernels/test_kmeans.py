@@ -72,15 +72,25 @@ def test_a_start_that_leaves_clusters_empty():
     assert kmeans(X, 3, init=[[6], [-1e40], [90]]).cost == 0
 
 
-def test_threads_do_not_change_the_result(monkeypatch):
-    X = np.random.default_rng(0).random((3000, 4))
+@pytest.mark.parametrize("gap", [0, 3])
+def test_threads_do_not_change_the_result(monkeypatch, gap):
+    X = np.random.default_rng(0).random((4000, 9)) + gap * np.eye(9)[np.arange(4000) % 9]
     results = []
     for threads in "12":
         monkeypatch.setenv("OMP_NUM_THREADS", threads)
         results.append(kmeans(X, 9, 16, seed=5))
     assert (results[0].labels == results[1].labels).all()
     assert (results[0].costs == results[1].costs).all()
-    assert (results[0].costs != kmeans(X, 9, 16, seed=6).costs).any()
+    assert (results[0].labels != kmeans(X, 9, 16, seed=6).labels).any()
+
+
+def test_each_restart_costs_what_its_own_labels_do():
+    # Many of these starts repeat a partition under other names, and many do not.
+    X = np.random.default_rng(0).normal(size=(600, 2)) + np.array([[0, 0], [30, 0], [0, 40], [50, 50]]).repeat(150, 0)
+    costs, results = local_optima(X, 3, 200, init="random")
+    assert len(costs) > 2
+    for cost, labels in zip(costs, results, strict=True):
+        assert cost == pytest.approx(sum(X[labels == c].var(axis=0).sum() * (labels == c).sum() for c in range(3)))
 
 
 def test_hartigan_escapes_the_trap_that_every_lloyd_start_falls_into():
