@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kcsearch.case import Case
-from kcsearch.engine.objectives import score, violates
+from kcsearch.engine.objectives import proven_score, score, violates
 from kcsearch.engine.own_data import own_data
 from kcsearch.engine.proposals import Proposal, Sampler
 from kcsearch.engine.schedule import Lesson, trial_numbers
@@ -102,6 +102,8 @@ def _run(
     case = data.judge(candidate, thorough) if data else _judge(candidate, k, prized)
     if case is None:
         return min(value, 0.0), None
+    if spec.objective in ("moved", "strength") and case.verdict == "violation":
+        value = min(value, proven_score(spec.objective, candidate, case))
     if case.verdict in ("violation", "unproven") or not violates(candidate):
         records[kind] = value
     if case.verdict == "unproven" or (violates(candidate) and case.verdict != "violation"):

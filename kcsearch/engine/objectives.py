@@ -1,5 +1,8 @@
 """The score of a candidate. Under each objective a success is above 0 and a miss below, so a sampler can climb."""
 
+from dataclasses import replace
+
+from kcsearch.case import Case
 from kcsearch.clusterable.measure import alpha_gamma
 from kcsearch.proof.separation import separation
 from kcsearch.space.layout import Candidate, Tally
@@ -31,3 +34,12 @@ def score(objective: str, tally: Tally, candidate: Candidate) -> float:
         return min(alpha_gamma(points, labels)[1], 1e9)
     share = separation(points, labels).share_10
     return 1 + (min(share, 1e9) if share > 0 else share / (1 - share))  # a share is negative where balls overlap
+
+
+def proven_score(objective: str, candidate: Candidate, violation: Case) -> float:
+    """The score with what the proof found, or the sampler would learn to seek optima that the restarts miss.
+
+    Snapping costs every case a little strength, which is not held against it.
+    """
+    drop = min(candidate.drop, 2 * violation.strength)
+    return score(objective, Tally(), replace(candidate, moved=violation.moved, drop=drop))

@@ -16,7 +16,7 @@ from kcsearch.kernels.few.abreast import run_abreast
 from kcsearch.kernels.few.steepest import run_steepest
 from kcsearch.kernels.few.sweeps import run_sweeps
 from kcsearch.kernels.restarts import measure, run
-from kcsearch.kernels.seeding import GIVEN, RANDOM
+from kcsearch.kernels.seeding import GIVEN, PLAIN, RANDOM
 from kcsearch.kernels.simd import LANES, QUAD, WIDE
 from kcsearch.limits import check_shape
 
@@ -45,7 +45,7 @@ def kmeans(
 ) -> Clustering:
     """The cheapest of `restarts` runs of k-means on the (n, d) points X, each run to convergence.
 
-    `init` is "k-means++", "random" (k points in distinct places), or (k, d) centres for a single run.
+    `init` is "k-means++", "plain" (not greedy), "random" (k points in distinct places), or (k, d) centres for one run.
     `algorithm` is "hartigan", which ends where moving no single point lowers the cost, or "lloyd". No cluster is ever
     empty, and a point stays where it is on a tie. The result depends on the seed but not on the number of threads.
     """
@@ -111,9 +111,9 @@ def _start(init: Any, k: int, d: int) -> int:
         if np.shape(init) != (k, d) or not np.isfinite(init).all():
             raise InputError(f"init must be {k} finite centres of {d} coordinates")
         return GIVEN
-    if init not in ("k-means++", "random"):
-        raise InputError(f"init must be 'k-means++', 'random' or an array of centres, not {init!r}")
-    return RANDOM if init == "random" else 2 + int(math.log(k))
+    if init not in ("k-means++", "plain", "random"):
+        raise InputError(f"init must be 'k-means++', 'plain', 'random' or an array of centres, not {init!r}")
+    return RANDOM if init == "random" else PLAIN if init == "plain" else 2 + int(math.log(k))
 
 
 def _on_few_points(X: Floats, k: int, start: int, first: int, costs: Floats, labels: Labels) -> bool:

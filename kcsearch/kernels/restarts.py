@@ -7,7 +7,7 @@ from kcsearch.kernels.blocks import Blocks, Centers, squared
 from kcsearch.kernels.clusters import Clusters, gather
 from kcsearch.kernels.descent import Screen, descend
 from kcsearch.kernels.jit import fast, flag, index, jit, step
-from kcsearch.kernels.seeding import OFFERS, Starts, seed, stream
+from kcsearch.kernels.seeding import OFFERS, PLAIN, Starts, seed, stream
 from kcsearch.kernels.simd import LANES, keep_loops_rolled
 
 CANCELLATION = 1e-5  # below this share of the total sum of squares, a cost is summed point by point
@@ -77,7 +77,7 @@ def run(
     points = Blocks(fine, coarse, norms, zoom)
     centers = Centers(np.zeros((k + 4, d), np.float64), np.zeros((k + 4, d >> 1), np.uint32), counts[0])
     state, offers = np.zeros((1, 1), np.uint64)[0], np.zeros((OFFERS * blocks + 2, LANES), np.float32)
-    starts = Starts(start, hartigan, given, state, tables, offers, counts[1])
+    starts = Starts(start, hartigan and start > PLAIN, given, state, tables, offers, counts[1])
     clusters = Clusters(X, weights, hartigan, words[0], words[1], sums[0], mass[0], counts[2], sums[seen], mass[seen])
     factors, squares = np.zeros((k, 2), np.float32), np.zeros((8, k + 3, LANES), np.float32)
     screen = Screen(points, centers, lanes, weighted, factors, squares, tables[0], words[2])

@@ -13,7 +13,7 @@ from kcsearch.kernels.blocks import Blocks, Centers, distance, distances, place
 from kcsearch.kernels.jit import step
 from kcsearch.kernels.simd import LANES, bits, count_bits, full, larger, load, recast, smaller, store, total, where
 
-GIVEN, RANDOM = -1, 0  # any higher start is k-means++ with that many tries for each centre
+GIVEN, RANDOM, PLAIN = -1, 0, 1  # a positive start is k-means++ with that many tries for each centre
 OFFERS = 4
 
 

@@ -13,9 +13,9 @@ def cost(X: Floats, weights: Labels, labels: Labels) -> float:
 
 
 def optima(X: Floats, weights: Labels, k: int, tally: Tally) -> tuple[Floats, Labels]:
-    """Local optima, cheapest first. The starts are random on few sites, where k-means++ always starts alike."""
+    """Local optima, cheapest first. On few sites, greedy starts are all alike and random ones miss the light sites."""
     tally.work += 100 + X.size * k
-    return local_optima(X, k, weights=weights, init="random" if len(X) <= 6 * k else "k-means++")
+    return local_optima(X, k, weights=weights, init="plain" if len(X) <= 6 * k else "k-means++")
 
 
 def move_costs(X: Floats, weights: Labels, labels: Labels) -> Floats:

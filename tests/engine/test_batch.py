@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -12,6 +13,7 @@ from kcsearch import InputError, cases
 from kcsearch.engine.batch import run_batch
 from kcsearch.engine.schedule import BEST, RECENT, horizon, learn, trial_numbers
 from kcsearch.engine.spec import make_spec
+from kcsearch.kernels.kmeans import local_optima
 from kcsearch.space import families
 from tests import naive
 
@@ -169,3 +171,13 @@ def test_plug_ins_run_on_ray_workers(tmp_path):
             assert json.loads(driver.communicate()[0])["errors"] == 0
     assert str(driver.pid) not in (tmp_path / "pids").read_text().split()
     assert {(case.geometry, case.transform) for case in cases(tmp_path / "k.db")} == {("ring", "clamp+fold")}
+
+
+def test_a_trial_scores_no_more_points_than_its_proof_moves(monkeypatch):
+    # One restart often misses the optimum after, and promises more.
+    monkeypatch.setattr("kcsearch.space.rivals.local_optima", partial(local_optima, restarts=1))
+    spec = make_spec(n=200, d=2, k=4, geometry="sites", transform="free", fixed={"pieces": 0.9, "skew": 0})
+    batches = [run_batch(spec, number, 12, []) for number in range(20, 28)]
+    moved = {case.id: case.moved for batch in batches for case in batch.cases if case.verdict == "violation"}
+    kept = [trial for batch in batches for trial in batch.trials if trial.case in moved]
+    assert kept and all(int(200 * trial.score) <= moved[trial.case] for trial in kept)

@@ -189,10 +189,10 @@ def test_kernels_for_few_points_end_in_a_local_optimum(seed):
     assert result.cost == pytest.approx(result.costs.min(), rel=1e-4, abs=1e-9)
 
 
-@pytest.mark.parametrize("d", [2, 20])
-@pytest.mark.parametrize("init", ["k-means++", "random"])
-def test_starts_for_few_points_are_drawn_at_the_right_odds(d, init):
+@pytest.mark.parametrize(("d", "copies"), [(2, 3), (20, 3), (20, 30), (2, 200)])
+@pytest.mark.parametrize("init", ["plain", "random"])
+def test_every_kernel_draws_its_starts_at_the_right_odds(d, copies, init):
     # Hartigan's method cannot leave the split of this rectangle's long sides, where a third of random starts begin.
-    X = np.pad(np.repeat([[0, 0], [0, 5], [6, 0], [6, 5]], 3, axis=0), ((0, 0), (0, d - 2)))
+    X = np.pad(np.repeat([[0, 0], [0, 5], [6, 0], [6, 5]], copies, axis=0), ((0, 0), (0, d - 2)))
     costs = kmeans(X, 2, 20_000, init=init).costs
-    assert np.mean(costs > 100) == pytest.approx(1 / 3 if init == "random" else 25 / (25 + 36 + 61), abs=0.02)
+    assert np.mean(costs > 30 * copies) == pytest.approx(1 / 3 if init == "random" else 25 / (25 + 36 + 61), abs=0.02)

@@ -11,7 +11,7 @@ from kcsearch.arrays import Floats
 from kcsearch.kernels.blocks import normalize, tag_for
 from kcsearch.kernels.few.abreast import STAY
 from kcsearch.kernels.jit import fast, index, step
-from kcsearch.kernels.seeding import RANDOM, enough, uniform
+from kcsearch.kernels.seeding import PLAIN, RANDOM, enough, uniform
 from kcsearch.kernels.simd import (
     full,
     keep_loops_rolled,
@@ -91,7 +91,7 @@ def seed(
             store(nearest, r * parts + part, where(load_wide(NUMBERS, part) < n, 8, recast(none)))
         notes[r, 0], notes[r, 1], notes[r, 2] = index(uniform(random) * n), 0, 0
     for c in range(k):
-        for r in range(len(nearest) if k > PLAIN_UP_TO and start != RANDOM else 0):
+        for r in range(len(nearest) if k > PLAIN_UP_TO and start > PLAIN else 0):
             least = _cost(table, index(notes[r, 0]), nearest[r])
             for _ in range(2 * start - 1 if c else 0):
                 if enough(notes[r, 1] - least, notes[r, 2], notes[r, 1], k - c):
