@@ -19,7 +19,7 @@ intrinsic: Any = extending.intrinsic  # a caller leaves out the first parameter,
 overload: Any = extending.overload
 
 QUAD, LANES, WIDE = 4, 16, 32
-FLAGS = ("contract", "nsz", "arcp")
+FLAGS = ("contract", "arcp")  # not "nsz": `recast` shows the sign of a zero
 WORD = ir.IntType(32)
 
 
