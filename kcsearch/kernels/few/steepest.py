@@ -20,6 +20,7 @@ from kcsearch.kernels.simd import (
     keep_loops_rolled,
     largest,
     lined_up,
+    load,
     load_row,
     lowest_bit,
     recast,
@@ -32,6 +33,8 @@ from kcsearch.kernels.simd import (
 MOST_MOVES = 1000  # ends a cycle that rounding causes
 CACHED = 6000  # sums, of all the restarts that take turns: with their prices they fill the first cache
 NEVER = 1e30
+
+Terms = tuple[float, float, float]  # of a cluster: Q, and the shares for joining and leaving
 
 
 class State(NamedTuple):
@@ -51,35 +54,33 @@ class State(NamedTuple):
 
 
 @step
-def _set(
-    state: State,
-    r: int,
-    c: int,
-    label: np.ndarray,
-    sums: Floats,
-    size: float | np.float32,
-    pairs: float,
-    leaving: Floats,
-) -> Floats:
-    """Gives a cluster new sums, and returns `leaving` with its points priced. An empty one is free to join."""
-    row, m = r * state.k + c, np.uint32(size)
-    excess, mine = sums - pairs * state.shares[m, 0], label == c
+def _resize(state: State, row: int, size: float | np.float32, pairs: float) -> Terms:
+    m = np.uint32(size)
     state.clusters[np.uint32(row), 0], state.clusters[np.uint32(row), 1] = size, pairs
-    store(state.sums, row, sums)
-    store(state.joining, row, where(mine, NEVER, recast(recast(excess * state.shares[m, 1]) & ~state.tag | c)))
-    return where(mine, excess * state.shares[m, 2], leaving)
+    return pairs * state.shares[m, 0], state.shares[m, 1], state.shares[m, 2]
+
+
+@step
+def _prices(c: int, tag: int, terms: Terms, label: np.ndarray, sums: Floats, leaving: Floats) -> tuple[Floats, Floats]:
+    """What joining a cluster costs, and `leaving` with its own points priced. An empty one is free to join."""
+    excess, mine = sums - terms[0], label == c
+    return where(mine, NEVER, recast(recast(excess * terms[1]) & ~tag | c)), where(mine, excess * terms[2], leaving)
 
 
 @step
 def _sum_up(table: Floats, state: State, r: int) -> None:
-    label, leaving = load_row(state.labels, r, state.width), full(load_row(table, 0, state.width), NEVER)
+    store(state.leaving, r, full(load_row(table, 0, state.width), NEVER))
     for c in range(state.k):
-        members, zero = bits(label == c), full(leaving, 0)
-        sums, size = zero, np.float32(count_bits(members))
+        row, members = r * state.k + c, bits(load_row(state.labels, r, state.width) == c)
+        sums, size = full(load_row(table, 0, state.width), 0), np.float32(count_bits(members))
         while members:
             sums, members = sums + load_row(table, lowest_bit(members), state.width), members & members - 1
-        leaving = _set(state, r, c, label, sums, size, total(where(label == c, sums, zero)) * np.float32(0.5), leaving)
-    store(state.leaving, r, leaving)
+        store(state.sums, row, sums)
+        label = load_row(state.labels, r, state.width)
+        terms = _resize(state, row, size, total(where(label == c, sums, full(sums, 0))) * np.float32(0.5))
+        joining, leaving = _prices(c, state.tag, terms, label, sums, load_row(state.leaving, r, state.width))
+        store(state.joining, row, joining)
+        store(state.leaving, r, leaving)
 
 
 @step
@@ -95,16 +96,23 @@ def _best_move(state: State, r: int) -> int:
 
 @step
 def _move(table: Floats, state: State, r: int, point: int) -> None:
-    sums, clusters, width, one = state.sums, state.clusters, state.width, np.float32(1)
+    sums, clusters, parts, one = state.sums, state.clusters, 2 * len(state.width), np.float32(1)
     old, new = index(state.labels[r, point]), state.seconds[r, point] & state.tag
-    label = where(load_row(NUMBERS, 0, width) == point, new, load_row(state.labels, r, width))
-    row, leaving = load_row(table, point, width), load_row(state.leaving, r, width)
     a, b = np.uint32(r * state.k + old), np.uint32(r * state.k + new)
-    size, pairs = clusters[a, 0] - one, clusters[a, 1] - sums[a, point]
-    leaving = _set(state, index(r), old, label, load_row(sums, a, width) - row, size, pairs, leaving)
-    size, pairs = clusters[b, 0] + one, clusters[b, 1] + sums[b, point]
-    store(state.leaving, r, _set(state, index(r), new, label, load_row(sums, b, width) + row, size, pairs, leaving))
-    store(state.labels, r, label)
+    fewer = _resize(state, index(a), clusters[a, 0] - one, clusters[a, 1] - sums[a, point])
+    more = _resize(state, index(b), clusters[b, 0] + one, clusters[b, 1] + sums[b, point])
+    for part in range(parts):  # a whole row would not fit in the registers of AVX2
+        label = where(load(NUMBERS, part) == point, new, load(state.labels, r * parts + part))
+        row, leaving = load(table, point * parts + part), load(state.leaving, r * parts + part)
+        left, joined = load(sums, a * parts + part) - row, load(sums, b * parts + part) + row
+        back, leaving = _prices(old, state.tag, fewer, label, left, leaving)
+        onward, leaving = _prices(new, state.tag, more, label, joined, leaving)
+        store(sums, a * parts + part, left)
+        store(sums, b * parts + part, joined)
+        store(state.joining, a * parts + part, back)
+        store(state.joining, b * parts + part, onward)
+        store(state.leaving, r * parts + part, leaving)
+        store(state.labels, r * parts + part, label)
 
 
 @step
