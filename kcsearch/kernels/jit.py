@@ -22,7 +22,8 @@ def _compiler(**options: Any) -> Callable[[F], F]:
     return compile_lazily
 
 
-jit = _compiler()  # IEEE arithmetic in the order written: the only kind that a proof may use
+# IEEE arithmetic in the order written: the only kind that a proof may use. Unset, it follows the first caller.
+jit = _compiler(fastmath=False)
 fast = _compiler(fastmath={"reassoc", "contract", "arcp", "nsz"})  # may reorder sums: only for proposals
 # A step of a hot loop. It cannot allocate, so arrays pass to it without reference counting, and it is always inlined.
 step = _compiler(fastmath={"reassoc", "contract", "arcp", "nsz"}, _nrt=False, forceinline=True, no_cpython_wrapper=True)
