@@ -72,16 +72,25 @@ def test_a_start_that_leaves_clusters_empty():
     assert kmeans(X, 3, init=[[6], [-1e40], [90]]).cost == 0
 
 
-@pytest.mark.parametrize("gap", [0, 3])
-def test_threads_do_not_change_the_result(monkeypatch, gap):
-    X = np.random.default_rng(0).random((4000, 9)) + gap * np.eye(9)[np.arange(4000) % 9]
+def assert_alike_in_threads(X, monkeypatch):
     results = []
     for threads in "12":
         monkeypatch.setenv("OMP_NUM_THREADS", threads)
         results.append(kmeans(X, 9, 16, seed=5))
     assert (results[0].labels == results[1].labels).all()
     assert (results[0].costs == results[1].costs).all()
-    assert (results[0].labels != kmeans(X, 9, 16, seed=6).labels).any()
+    return results[0]
+
+
+def test_threads_do_not_change_the_result(monkeypatch):
+    X = np.random.default_rng(0).random((3000, 4))
+    assert (assert_alike_in_threads(X, monkeypatch).costs != kmeans(X, 9, 16, seed=6).costs).any()
+
+
+@pytest.mark.parametrize("gap", [0, 3])
+def test_nor_do_they_where_starts_may_repeat(monkeypatch, gap):
+    X = np.random.default_rng(0).random((4000, 9)) + gap * np.eye(9)[np.arange(4000) % 9]
+    assert (assert_alike_in_threads(X, monkeypatch).labels != kmeans(X, 9, 16, seed=6).labels).any()
 
 
 def test_each_restart_costs_what_its_own_labels_do():
