@@ -15,11 +15,15 @@ from kcsearch.kernels.blocks import arrange, normalize
 from kcsearch.kernels.few.abreast import run_abreast
 from kcsearch.kernels.few.steepest import run_steepest
 from kcsearch.kernels.few.sweeps import run_sweeps
+from kcsearch.kernels.few.table import NUMBERS
 from kcsearch.kernels.restarts import measure, run
 from kcsearch.kernels.seeding import GIVEN, PLAIN, RANDOM
 from kcsearch.kernels.simd import LANES, QUAD, WIDE
 from kcsearch.limits import check_shape
 
+ABREAST_WORK = 16  # d·k; with more, a table of the distances is quicker
+TABLE_POINTS = 384  # beyond, a row of the table costs a move more than its own coordinates do
+TABLE_WORK = 200  # d·k from which the table pays for as many points as it can number
 COARSE_FROM = 17  # points
 THREADS_FROM = 6_000_000  # n·(d + 8)·k·restarts: about a millisecond, five times what starting threads costs
 SAME_COST = 1e-9  # relative
@@ -49,9 +53,9 @@ def kmeans(
     `algorithm` is "hartigan", which ends where moving no single point lowers the cost, or "lloyd". No cluster is ever
     empty, and a point stays where it is on a tie. The result depends on the seed but not on the number of threads.
     """
-    plain, (X, weights) = weights is None, _checked(X, k, weights)
+    unweighted, (X, weights) = weights is None, _checked(X, k, weights)
     labels, centers = np.empty(len(X), np.int64), np.empty((k, X.shape[1]))
-    if plain and restarts >= LANES and isinstance(init, str) and algorithm == "hartigan":
+    if unweighted and restarts >= LANES and isinstance(init, str) and algorithm == "hartigan":
         costs: Floats = np.empty(restarts)
         if _on_few_points(X, int(k), _start(init, k, 0), _first(seed), costs, labels):
             return Clustering(labels, centers, measure(X, weights, labels, centers), costs)
@@ -119,11 +123,11 @@ def _start(init: Any, k: int, d: int) -> int:
 def _on_few_points(X: Floats, k: int, start: int, first: int, costs: Floats, labels: Labels) -> bool:
     """Runs the kernel that is quickest at this shape. False if that is the general one, or the other declines."""
     n, work = len(X), k * (X.shape[1] + 1 & ~1)
-    if n > (512 if work >= 200 else 384):
+    if n > (len(NUMBERS) if work >= TABLE_WORK else TABLE_POINTS):
         return False
-    if work <= 16:
+    if work <= ABREAST_WORK:
         return run_abreast(X, k, start, first, costs, labels)
-    if n <= 64:
+    if n <= 2 * WIDE:
         return run_steepest(X, k, start, first, costs, labels, (0,) if n <= WIDE else (0, 0))
     return run_sweeps(X, k, start, first, costs, labels)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from kcsearch.arrays import Floats, Labels
 from kcsearch.kernels.blocks import tag_for
-from kcsearch.kernels.few.table import NUMBER, NUMBERS, TIGHTEST, seed, tabulate
+from kcsearch.kernels.few.table import NUMBER, NUMBERS, TIGHTEST, keep_best, seed, tabulate
 from kcsearch.kernels.jit import fast, index, step
 from kcsearch.kernels.seeding import stream
 from kcsearch.kernels.simd import (
@@ -168,8 +168,5 @@ def run_steepest(
             if not cost > TIGHTEST * n:
                 return False
             costs[begin + r] = cost * scale * scale
-            if cost < least:
-                least = cost
-                for i in range(n):
-                    result[i] = state.labels[r, i]
+            least = keep_best(cost, state.labels[r], least, result)
     return True

@@ -7,7 +7,7 @@ import numpy as np
 from kcsearch.arrays import Floats, Labels
 from kcsearch.kernels.blocks import rank, tag_for
 from kcsearch.kernels.few.abreast import MOST_SWEEPS
-from kcsearch.kernels.few.table import TIGHTEST, measure, seed, tabulate
+from kcsearch.kernels.few.table import TIGHTEST, keep_best, measure, seed, tabulate
 from kcsearch.kernels.jit import fast, index, step
 from kcsearch.kernels.seeding import stream
 from kcsearch.kernels.simd import (
@@ -152,8 +152,5 @@ def run_sweeps(X: Floats, k: int, start: int, first: int, costs: Floats, result:
         if not cost > TIGHTEST * n:
             return False
         costs[r] = cost * scale * scale
-        if cost < least:
-            least = cost
-            for i in range(n):
-                result[i] = own[i]
+        least = keep_best(cost, own, least, result)
     return True

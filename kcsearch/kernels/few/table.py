@@ -7,7 +7,7 @@ another. This is in float32 alone, so clusters that are too tight for that are d
 
 import numpy as np
 
-from kcsearch.arrays import Floats
+from kcsearch.arrays import Floats, Labels
 from kcsearch.kernels.blocks import normalize, tag_for
 from kcsearch.kernels.few.abreast import STAY
 from kcsearch.kernels.jit import fast, index, step
@@ -116,3 +116,12 @@ def seed(
         for part in range(parts):
             label = recast(load_wide(nearest, r * parts + part)) & tag
             store(labels, r * parts + part, where(load_wide(NUMBERS, part) < n, label, none | -1))
+
+
+@step
+def keep_best(cost: float, labels: np.ndarray, least: float, result: Labels) -> float:
+    """Copies the labels of a restart that is the cheapest so far. Returns the least cost."""
+    if cost < least:
+        for i in range(len(result)):
+            result[i] = labels[i]
+    return min(cost, least)
