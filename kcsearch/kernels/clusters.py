@@ -102,7 +102,7 @@ def move(clusters: Clusters, i: int) -> tuple[bool, float]:
         leaving, joining = leaving + here * here, joining + there * there
     leaving = leaving * (1 / (own * (own - change)))
     gain = total(leaving - joining * (1 / (other * (other + change))))
-    if gain > 0 and gain * gain > BLUR**2 * total(leaving) and clusters.sizes[old] > 1 and old != new:
+    if gain > 0 and gain * gain > BLUR * BLUR * total(leaving) and clusters.sizes[old] > 1 and old != new:
         _relabel(clusters, i, new)
         return True, gain
     return False, abs(gain)

@@ -135,7 +135,8 @@ def _settle(clusters: Clusters, screen: Screen, moves: int, budget: int, width: 
     this returns a better guess of it.
     """
     keep_loops_rolled()
-    n, unit = len(clusters.X), screen.points.zoom**2 / 2 if len(screen.points.coarse) else 1.0
+    n, zoom = len(clusters.X), screen.points.zoom
+    unit = zoom * zoom / 2 if len(screen.points.coarse) else 1.0
     fewest = max(n >> 5, 16)  # as many tries cost about what a collection does
     now, pace, quiet = 0.0, width * max(moves * BORDER_WIDTH, fewest), 0
     while budget > 0 and quiet < 2:

@@ -24,6 +24,7 @@ def _compiler(**options: Any) -> Callable[[F], F]:
 
 # IEEE arithmetic in the order written: the only kind that a proof may use. Unset, it follows the first caller.
 jit = _compiler(fastmath=False)
+# The next two must not use `**`: Numba compiles its helper once, for all kernels, with the options of the first.
 fast = _compiler(fastmath={"reassoc", "contract", "arcp", "nsz"})  # may reorder sums: only for proposals
 # A step of a hot loop. It cannot allocate, so arrays pass to it without reference counting, and it is always inlined.
 step = _compiler(fastmath={"reassoc", "contract", "arcp", "nsz"}, _nrt=False, forceinline=True, no_cpython_wrapper=True)

@@ -27,7 +27,8 @@ def _cost(clusters: Clusters, total: float) -> float:
     cost = 0.0
     for i in range(len(clusters.X)):
         c = index(clusters.labels[i])
-        cost += clusters.weights[i] * squared(clusters.X, i, clusters.mass[c], clusters.sums, c) / clusters.mass[c] ** 2
+        mass = clusters.mass[c]
+        cost += clusters.weights[i] * squared(clusters.X, i, mass, clusters.sums, c) / (mass * mass)
     return cost
 
 

@@ -57,7 +57,7 @@ def _evaluate(
         for p in range(size):
             total += problem.measures[f, p] * feature[p]
         work[0, f], work[1, f] = total, 0.0
-    value += rho * (work[0, 0] - 1) ** 2 / 2
+    value += rho * (work[0, 0] - 1) * (work[0, 0] - 1) / 2
     work[1, 0], rise = rho * (work[0, 0] - 1), -1.0
     for r in range(len(problem.terms)):
         a, b, sign, share = problem.operands[r, 0], problem.operands[r, 1], problem.terms[r, 0], problem.terms[r, 2]

@@ -61,7 +61,8 @@ def push(
                     own += after[i, a] * directions[c, a]
                     _add_squares(room, count, placed[a], before[i, a], 1.0)
                 for j in range(count):
-                    room[j] = (np.sqrt(room[j]) + slack) ** 2 + (own - ahead[j]) ** 2
+                    apart, along = np.sqrt(room[j]) + slack, own - ahead[j]
+                    room[j] = apart * apart + along * along
                 for a in range(d):
                     _add_squares(room, count, placed[d + a], after[i, a], -1.0)
                 # A pair is too near for shifts within √room of ahead − own.
