@@ -1,4 +1,7 @@
 import ast
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import kcsearch
@@ -25,3 +28,21 @@ def test_no_fast_kernel_shares_the_helper_for_powers():
     nodes = [node for kernel in kernels for node in ast.walk(kernel) if isinstance(node, ast.BinOp)]
     powers = [node for node in nodes if isinstance(node.op, ast.Pow) and not isinstance(node.left, ast.Constant)]
     assert kernels and not list(map(ast.unparse, powers))
+
+
+def test_a_change_in_an_imported_file_reaches_a_cached_kernel(tmp_path):
+    package = tmp_path / "kcsearch"
+    (package / "kernels").mkdir(parents=True)
+    (package / "__init__.py").touch()
+    shutil.copy(Path(kcsearch.__file__).parent / "kernels" / "jit.py", package / "kernels")
+    (package / "middle.py").write_text("from kcsearch.constants import VALUE\n")
+    (package / "top.py").write_text(
+        "from kcsearch import middle\nfrom kcsearch.kernels.jit import jit\n@jit\ndef f(): return middle.VALUE\n"
+    )
+
+    def result_and_cache_hits(value):
+        (package / "constants.py").write_text(f"VALUE = {value}\n")
+        code = "from kcsearch.top import f; print(f(), len(f.stats.cache_hits))"
+        return subprocess.check_output([sys.executable, "-Bc", code], cwd=tmp_path, text=True).split()
+
+    assert [result_and_cache_hits(value) for value in (1, 1, 2)] == [["1", "0"], ["1", "1"], ["2", "0"]]
