@@ -1,0 +1,113 @@
+"""The one way to write a user's file: never over data, and never by halves."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from kcsearch.errors import InputError
+
+SQLITE_HEADER = b"SQLite format 3\0"
+SQLITE_LOG_SUFFIXES = ("-wal", "-shm", "-journal")
+
+
+def check_outputs(*outputs: object, inputs: Iterable[object] = ()) -> None:
+    """Refuse outputs that would destroy data, so that a command can fail before it does any work.
+
+    Parameters
+    ----------
+    *outputs
+        All the files that a command will write. Anything that is not a path, such as None, is passed over.
+    inputs
+        All that it reads, its database too. Here also, only paths count.
+
+    Raises
+    ------
+    InputError
+        If an output is a SQLite database, the log of one, an input, or another output.
+    """
+    taken = [(path, "an input of this command") for path in _paths(inputs)]
+    for path in _paths(outputs):
+        if _is_stream(path):
+            continue
+        if path.is_dir():
+            raise InputError(f"cannot write {path}: it is a folder")
+        target = path.resolve()
+        if not target.parent.is_dir():
+            raise InputError(f"cannot write {path}: its folder does not exist")
+        if _is_database(target):
+            raise InputError(f"will not write over {path}: it is a database")
+        if target.name.endswith(SQLITE_LOG_SUFFIXES):
+            raise InputError(f"will not write {path}: SQLite keeps the log of a database under that name")
+        for other, role in taken:
+            if _same_file(path, other):
+                raise InputError(f"will not write over {path}: it is {role}")
+        taken.append((path, "another output of this command"))
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str], inputs: Iterable[object] = ()) -> Iterator[Path]:
+    """Give a temporary file to write, which becomes `path` only if the block succeeds.
+
+    Parameters
+    ----------
+    path
+        The file to make or replace. A link is followed, and a replaced file keeps its permissions. A pipe or a device,
+        such as /dev/stdout, has nothing to lose and is written directly.
+    inputs
+        What the command reads: see `check_outputs`.
+
+    Yields
+    ------
+    Path
+        An empty file beside `path`, with the same suffix.
+    """
+    path = Path(path)
+    check_outputs(path, inputs=inputs)
+    if _is_stream(path):
+        yield path
+        return
+    target = path.resolve()
+    if target.exists() and not os.access(target, os.W_OK):
+        raise InputError(f"will not write over {path}: it is read-only")
+    temporary = target.with_name(f".kcsearch-{secrets.token_hex(8)}{path.suffix}")
+    try:
+        temporary.touch(exist_ok=False)
+        if target.exists():
+            shutil.copymode(target, temporary)
+        yield temporary
+        with temporary.open("rb+") as file:
+            os.fsync(file.fileno())  # a full disk may show only now
+        temporary.replace(target)
+    except OSError as error:
+        if error.filename in (None, str(temporary)) and error.errno is not None:
+            error.filename = str(path)  # the user does not know the temporary name
+        raise
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def _paths(values: Iterable[object]) -> list[Path]:
+    return [Path(value) for value in values if isinstance(value, str | os.PathLike) and value != "-"]
+
+
+def _is_stream(path: Path) -> bool:
+    """A pipe, a device, or the name of a descriptor, which the shell may have opened on a file to append to it."""
+    is_descriptor = path.parent == Path("/dev/fd") or path in (Path("/dev/stdout"), Path("/dev/stderr"))
+    return is_descriptor or path.is_fifo() or path.is_char_device()
+
+
+def _is_database(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(SQLITE_HEADER)) == SQLITE_HEADER
+
+
+def _same_file(first: Path, second: Path) -> bool:
+    try:
+        return first.samefile(second)
+    except (OSError, ValueError):  # one is yet to be made, or is no path at all, as a URL is not
+        return "\0" not in str(second) and os.path.realpath(first) == os.path.realpath(second)
