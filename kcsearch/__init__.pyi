@@ -1,9 +1,8 @@
 from .auditor.session import audit as audit
 from .case import Case as Case
+from .checking.check import check as check
+from .checking.verify import verify as verify
 from .claiming.claims import claims as claims
-from .clusterable.ask import clusterability as clusterability
-from .clusterable.ask import clustering_distance as clustering_distance
-from .clusterable.ask import voronoi_extension as voronoi_extension
 from .engine.prove import prove as prove
 from .engine.search import search as search
 from .engine.study import export_study as export_study
@@ -17,11 +16,12 @@ from .fixtures.generators import separated as separated
 from .fixtures.harvesting import harvest as harvest
 from .fixtures.writers import write_fixtures as write_fixtures
 from .kernels.kmeans import kmeans as kmeans
+from .measures.ask import clusterability as clusterability
+from .measures.ask import clustering_distance as clustering_distance
+from .measures.ask import voronoi_extension as voronoi_extension
 from .points import read_points as read_points
-from .proof.check import check as check
 from .proof.separation import separation as separation
 from .proof.solve import solve as solve
-from .proof.verify import verify as verify
 from .reporting.page import report as report
 from .reporting.plot import plot_case as plot_case
 from .shrinking.passes import shrink_case as shrink_case

@@ -1,18 +1,17 @@
-"""Commands that read and merge the database."""
+"""Commands that read the database."""
 
 import csv
 import json
 import sys
 from collections.abc import Iterable, Mapping
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 import click
 
 import kcsearch
-from kcsearch.cli.common import CHECK_FAILED, main, say, show_record, show_rows
+from kcsearch.cli.common import main, say, show_record, show_rows
 from kcsearch.cli.options import db_option, filter_options, format_option, sort_option
-from kcsearch.cli.progress import StatusLine
 
 LIST_LIMIT = 20  # a screenful
 SHOWN_POINTS = 40  # more would push the verdict off the screen
@@ -74,45 +73,6 @@ def show_case(case: "kcsearch.Case", form: str) -> None:
     show_rows(({"point": i} | dict(zip(sides, point, strict=True)) for i, point in points), form)
     if case.n > SHOWN_POINTS:
         say(f"These are the first {SHOWN_POINTS} of {case.n:,} points; --format json has them all.")
-
-
-@main.command()
-@filter_options
-@sort_option
-@click.option("--limit", type=int, help="Write at most so many.")
-@click.option("--distinct", is_flag=True, help="Count similar cases as one, as `list` does.")
-@click.option("-o", "--output", default="-", metavar="FILE", help="The default is standard output.", show_default=False)
-@click.option("--checker", metavar="FILE.py", help="Also write a script that checks small cases, with Python alone.")
-@click.option("--format", type=click.Choice(["jsonl"]), default="jsonl", expose_value=False)
-@db_option
-def export(db: str, output: str, checker: str | None, **choice: Any) -> None:
-    """Write whole cases as JSON Lines, best first."""
-    from kcsearch.claiming.checker import write_checker
-    from kcsearch.store.location import refuse_as_output
-
-    lines = kcsearch.export(db, **choice)
-    first = list(islice(lines, 1))  # a bad filter or database must fail before a file is overwritten
-    refuse_as_output(output, db)
-    refuse_as_output(checker, db)
-    if checker:
-        write_checker(checker)
-    with click.open_file(output, "w") as file:
-        file.writelines(f"{line}\n" for line in chain(first, lines))
-
-
-@main.command("import")
-@click.argument("source")
-@format_option()
-@db_option
-def import_command(source: str, form: str, db: str) -> None:
-    """Merge the cases of another database or a JSON Lines file, proving each again."""
-    with StatusLine() as line:
-        result = kcsearch.import_cases(source, db, line.count)
-    for case in result.rejected:
-        say("rejected {id}: {faults}".format_map(case))
-    show_record(vars(result) | {"rejected": len(result.rejected)}, form)
-    if result.rejected:
-        sys.exit(CHECK_FAILED)
 
 
 @main.command()

@@ -1,4 +1,4 @@
-"""Commands that judge: check, verify and shrink."""
+"""Commands that judge: check and shrink."""
 
 import sys
 
@@ -6,11 +6,8 @@ import click
 
 import kcsearch
 from kcsearch.cli.cases import show_case
-from kcsearch.cli.common import CHECK_FAILED, UNDECIDED, main, say, show_record
-from kcsearch.cli.options import columns_option, db_option, format_option
-from kcsearch.cli.progress import StatusLine
-
-SECONDS = click.FloatRange(min=0)
+from kcsearch.cli.common import UNDECIDED, main, say
+from kcsearch.cli.options import SECONDS, columns_option, db_option, format_option
 
 
 @main.command()
@@ -42,29 +39,6 @@ def check(
         say(f"kcsearch: {case.note}")
     if case.verdict == "unproven":
         sys.exit(UNDECIDED)
-
-
-@main.command()
-@click.argument("file")
-@click.option("--timeout", type=SECONDS, default=60, help="Seconds to spend on each case; inf for no limit.")
-@format_option()
-def verify(file: str, timeout: float, form: str) -> None:
-    """Prove each case in a JSON Lines FILE again from its coordinates, and compare.
-
-    It exits with 1 if a case is false, and with 3 if one stays undecided or none claims a proof.
-    """
-    with StatusLine() as line:
-        result = kcsearch.verify(file, timeout=timeout, progress=line.count)
-    record = {"ok": result.ok} | result._asdict()
-    if form == "table":
-        for name, faults in result.refuted.items():
-            click.echo(f"{name}: {'; '.join(faults)}")
-        for name in result.undecided:
-            click.echo(f"{name}: undecided; a longer --timeout may settle it")
-        record |= {"undecided": len(result.undecided), "refuted": len(result.refuted)}
-    show_record(record, form)
-    if not result.ok:
-        sys.exit(CHECK_FAILED if result.refuted else UNDECIDED)
 
 
 @main.command()

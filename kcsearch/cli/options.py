@@ -7,6 +7,8 @@ import click
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+SECONDS = click.FloatRange(min=0)
+
 db_option = click.option("--db", envvar="KCSEARCH_DB", default="kcsearch.db", help="A path or an SQLAlchemy URL.")
 
 

@@ -11,7 +11,7 @@ from kcsearch.cli.common import UNDECIDED, main, say, show_record
 from kcsearch.cli.options import columns_option, format_option
 
 if TYPE_CHECKING:
-    from kcsearch.proof.optimum import Progress
+    from kcsearch.proof.solver.portfolio import Progress
 
 MAX_LABELS_SHOWN = 1000  # in the table; JSON holds them all
 COSTS = ("cost", "lower_bound", "runner_up")

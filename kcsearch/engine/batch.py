@@ -14,8 +14,9 @@ from kcsearch.engine.proposals import Proposal, Sampler
 from kcsearch.engine.schedule import Lesson, trial_numbers
 from kcsearch.engine.spec import Spec
 from kcsearch.kernels.kmeans import kmeans
-from kcsearch.proof import optimum
-from kcsearch.proof.judge import decide, measured
+from kcsearch.measures.statistics import measured
+from kcsearch.proof.solver import portfolio
+from kcsearch.proof.verdict import decide
 from kcsearch.space import families
 from kcsearch.space.layout import Candidate, Layout, Tally
 from kcsearch.space.refinement import refine
@@ -65,7 +66,7 @@ def run_batch(
 
 def warm_up() -> None:
     """Compile, or load, every kernel that a search uses."""
-    optimum.warm_up()
+    portfolio.warm_up()
     kmeans(np.arange(4)[:, None], 2, restarts=1)
     for transform in ("free", "gravitational"):
         run_batch(Spec(n=(9, 9), k=(2, 2), geometry=("blobs",), transform=(transform,)), 0, 1, [])

@@ -8,8 +8,9 @@ import numpy as np
 from kcsearch.arrays import first_equal, integers
 from kcsearch.case import Case
 from kcsearch.engine.spec import Data
-from kcsearch.proof.judge import decide, measured
-from kcsearch.proof.optimum import DEFAULT_WORK, optimum
+from kcsearch.measures.statistics import measured
+from kcsearch.proof.solver.portfolio import DEFAULT_WORK, optimum
+from kcsearch.proof.verdict import decide
 from kcsearch.rounding import divided
 from kcsearch.space.layout import Candidate, Layout
 from kcsearch.space.snapping import snap_to_data

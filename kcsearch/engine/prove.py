@@ -74,7 +74,8 @@ def _retry_all(executor: Executor, cases: Iterator[Case], timeout: float) -> Ite
 
 
 def _retry(case: Case, timeout: float) -> Case:
-    from kcsearch.proof.judge import decide, measured  # only workers need Numba
+    from kcsearch.measures.statistics import measured
+    from kcsearch.proof.verdict import decide  # only workers need Numba
 
     hints: dict[str, Any] = {"hint": case.labels_before, "hint_after": case.labels_after}
     fresh = decide(case.before, case.after, case.k, scale=case.scale, work=None, timeout=timeout, **hints)

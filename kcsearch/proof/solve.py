@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from kcsearch.errors import InputError
 from kcsearch.points import Columns, PointsLike, read_points
-from kcsearch.proof.optimum import Optimum, Progress, optimum
+from kcsearch.proof.solver.portfolio import Optimum, Progress, optimum
 
 
 def solve(

@@ -8,7 +8,7 @@ import numpy as np
 from kcsearch.arrays import Labels
 from kcsearch.case import Case
 from kcsearch.errors import InputError
-from kcsearch.proof.judge import measured
+from kcsearch.measures.statistics import measured
 from kcsearch.shrinking.lattice import lower_integers
 from kcsearch.shrinking.sites import reshape
 from kcsearch.shrinking.state import Shrinker

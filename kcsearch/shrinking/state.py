@@ -8,9 +8,10 @@ import numpy as np
 from kcsearch.arrays import Floats, Integers, Labels, count_distinct, integers
 from kcsearch.case import Case
 from kcsearch.kernels.kmeans import local_optima
+from kcsearch.measures.statistics import measured
 from kcsearch.partitions import canonical, means
-from kcsearch.proof.judge import decide, measured
-from kcsearch.proof.optimum import DEFAULT_WORK
+from kcsearch.proof.solver.portfolio import DEFAULT_WORK
+from kcsearch.proof.verdict import decide
 
 MOST_JUDGED = 400_000  # points in all the candidates that are judged; each counts for 100 at least
 MOST_UNPROVEN = 20  # candidates whose proof ran out of work, which are the slow ones

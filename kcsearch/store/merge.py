@@ -10,8 +10,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from kcsearch.case import Case
+from kcsearch.checking.verify import read_cases, reprove
 from kcsearch.errors import InputError
-from kcsearch.proof.verify import read_cases, reprove
 from kcsearch.store.location import Location, is_url
 from kcsearch.store.queries import export
 from kcsearch.store.writing import add_cases

@@ -3,7 +3,7 @@ import json
 import pytest
 
 import kcsearch
-from kcsearch.claiming import standalone
+from kcsearch.checker import check as standalone
 from kcsearch.claiming.claims import CLAIMS
 
 LINE = [-85, -54, -52, -51, -49, -18, 34, 86], [-85, -54, -52, -51, -53, -84, 34, 86]

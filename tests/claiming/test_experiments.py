@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from kcsearch.claiming import standalone
+from kcsearch.checker import check as standalone
 from tests import naive
 
 

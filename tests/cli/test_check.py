@@ -4,8 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from kcsearch.proof.judge import judge
-from tests.proof.examples import LINE, SQUARE, arcs
+from tests.proof.examples import LINE, SQUARE, arcs, judge
 
 KNOWN = Path(__file__).parents[3] / "shared" / "known-cases.jsonl"
 

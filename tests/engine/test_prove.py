@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import kcsearch
-from kcsearch.proof.judge import judge
 from tests import naive
+from tests.proof.examples import judge
 
 BEFORE = np.array([[0, 0], [-2, -1], [-1, 1], [2, 0]])
 FOLDED = np.array([[0, 0], [-2, -1], [-1, -1], [2, 0]])

@@ -1,5 +1,7 @@
 import numpy as np
 
+from kcsearch.measures.statistics import measured
+from kcsearch.proof.verdict import decide
 from tests import naive
 
 SQUARE = np.array([[0, 0], [-2, -1], [-1, 1], [2, 0]]), np.array([[0, 0], [-2, -1], [-1, -1], [2, 0]])
@@ -18,3 +20,7 @@ def assert_true_violation(case):
     assert best == case.cost_before < runner_up and gamma == tuple(case.labels_before)
     assert naive.is_transform(case.before, case.after, gamma)
     assert naive.ranking(case.after, case.k)[0][0] == case.cost_after < naive.cost(case.after, gamma)
+
+
+def judge(before, after, k, **options):
+    return measured(decide(before, after, k, **options))

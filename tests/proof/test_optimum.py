@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from kcsearch.arrays import integers
-from kcsearch.proof.methods import branch, cones, distant, heaps, line
-from kcsearch.proof.methods.market import Market, Regions
-from kcsearch.proof.methods.pricing import Pricer
-from kcsearch.proof.methods.problem import Problem
-from kcsearch.proof.optimum import Turn, _samples, optimum, race
+from kcsearch.proof.solver import branch, cones, distant, heaps, line
+from kcsearch.proof.solver.market import Market, Regions
+from kcsearch.proof.solver.portfolio import Turn, _samples, optimum, race
+from kcsearch.proof.solver.pricing import Pricer
+from kcsearch.proof.solver.problem import Problem
 from tests import naive
 
 

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from kcsearch import InputError, check, shrink_case
-from kcsearch.proof.judge import judge
-from tests.proof.examples import SQUARE, arcs, assert_true_violation
+from tests.proof.examples import SQUARE, arcs, assert_true_violation, judge
 
 
 def largest(case):

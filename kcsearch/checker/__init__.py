@@ -1,0 +1,1 @@
+"""The one trusted file, `check.py`. It imports nothing of ours."""
