@@ -19,6 +19,8 @@ from .kernels.kmeans import kmeans as kmeans
 from .measures.ask import clusterability as clusterability
 from .measures.ask import clustering_distance as clustering_distance
 from .measures.ask import voronoi_extension as voronoi_extension
+from .measures.hypothesis import Bound as Bound
+from .measures.hypothesis import Hypothesis as Hypothesis
 from .points import read_points as read_points
 from .proof.separation import separation as separation
 from .proof.solve import solve as solve

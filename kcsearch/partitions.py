@@ -1,6 +1,7 @@
 """Facts about partitions, which are arrays of labels from 0."""
 
 from fractions import Fraction
+from math import comb
 
 import numpy as np
 
@@ -54,3 +55,37 @@ def moved(first: Labels, second: Labels, weights: Labels | None = None) -> int:
     """How many points change cluster under the best matching of labels."""
     changed = matched(first, second, weights) != first
     return int(changed.sum() if weights is None else weights[changed].sum())
+
+
+def adjusted_rand(first: Labels, second: Labels) -> float:
+    """The adjusted Rand index of two partitions, as scikit-learn's `adjusted_rand_score` defines it.
+
+    Parameters
+    ----------
+    first, second
+        Labels from 0 for the same points.
+
+    Returns
+    -------
+    float
+        1 if the partitions are equal, and about 0 if they agree on no more pairs of points than chance would.
+
+    Examples
+    --------
+    >>> adjusted_rand(np.array([0, 0, 1, 1]), np.array([0, 1, 0, 1]))
+    -0.5
+    """
+    cells = first.astype(np.int64) * (int(second.max()) + 1) + second
+    in_both = _pairs_together(cells)
+    in_first = _pairs_together(first)
+    in_second = _pairs_together(second)
+    if in_both == in_first == in_second:
+        return 1.0
+    by_chance = Fraction(in_first * in_second, comb(len(first), 2))
+    at_most = Fraction(in_first + in_second, 2)
+    return float((in_both - by_chance) / (at_most - by_chance))
+
+
+def _pairs_together(labels: Labels) -> int:
+    _, sizes = np.unique(labels, return_counts=True)
+    return int((sizes * (sizes - 1) // 2).sum())

@@ -16,7 +16,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from kcsearch.arrays import Labels
 from kcsearch.case import Case, Verdict
 from kcsearch.errors import InputError
-from kcsearch.measures.measure import alpha_gamma
+from kcsearch.measures.alpha_gamma import alpha_gamma
 from kcsearch.measures.statistics import measured
 from kcsearch.partitions import cost, moved
 from kcsearch.proof.immunity import IMMUNITY_WORK, is_immune

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from kcsearch.case import Case
-from kcsearch.measures.measure import alpha_gamma
+from kcsearch.measures.alpha_gamma import alpha_gamma
 from kcsearch.proof.separation import separation
 from kcsearch.space.layout import Candidate, Tally
 from kcsearch.space.traps import THOROUGH, hardness

@@ -7,8 +7,8 @@ import numpy as np
 
 from kcsearch.arrays import Labels
 from kcsearch.errors import InputError
+from kcsearch.measures.alpha_gamma import UNASSIGNED, alpha_gamma_in, distance, extend
 from kcsearch.measures.clusterings import find
-from kcsearch.measures.measure import UNASSIGNED, distance, extend, measure
 from kcsearch.measures.metric import Euclidean, Matrix, Space
 from kcsearch.points import Columns, PointsLike, read_labels, read_points
 
@@ -35,7 +35,7 @@ def clusterability(
     """
     if labels is not None and alpha is None and gamma is None:
         space = _space(points, distances, columns, MAX_MEASURED)
-        return dict(zip(("alpha", "gamma"), measure(space, read_labels(labels, space.n)), strict=True))
+        return dict(zip(("alpha", "gamma"), alpha_gamma_in(space, read_labels(labels, space.n)), strict=True))
     if labels is not None or alpha is None or gamma is None:
         raise InputError("give either labels, or both alpha and gamma")
     if not 0 < alpha <= 1:

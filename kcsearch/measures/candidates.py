@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from kcsearch.arrays import Floats, Labels
-from kcsearch.measures.measure import TOLERANCE, beyond, margins, means_to
+from kcsearch.measures.alpha_gamma import TOLERANCE, beyond, margins, means_to
 from kcsearch.measures.metric import Space
 from kcsearch.partitions import canonical
 

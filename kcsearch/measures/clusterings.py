@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kcsearch.arrays import Labels
+from kcsearch.measures.alpha_gamma import beyond, least_size
 from kcsearch.measures.candidates import Mask, balls, distinct, sampled, subsets
 from kcsearch.measures.family import find_family
-from kcsearch.measures.measure import beyond, least_size
 from kcsearch.measures.metric import Space
 from kcsearch.partitions import canonical
 

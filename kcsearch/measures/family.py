@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kcsearch.measures.alpha_gamma import beyond
 from kcsearch.measures.candidates import Mask
-from kcsearch.measures.measure import beyond
 from kcsearch.measures.metric import Space
 from kcsearch.partitions import canonical
 

@@ -8,7 +8,7 @@ from typing import Any
 from kcsearch.arrays import Floats, Integers
 from kcsearch.case import Case
 from kcsearch.kernels.kmeans import hit_rate
-from kcsearch.measures.measure import alpha_gamma
+from kcsearch.measures.alpha_gamma import alpha_gamma
 from kcsearch.proof.immunity import IMMUNITY_WORK, is_immune
 from kcsearch.rounding import EPS, divided, power_above
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 from kcsearch import InputError, clusterability, clustering_distance, voronoi_extension
-from kcsearch.measures.measure import alpha_gamma
+from kcsearch.measures.alpha_gamma import alpha_gamma
 from tests.measures import twin
 
 

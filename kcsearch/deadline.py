@@ -1,0 +1,59 @@
+"""The time that a long computation has left."""
+
+import math
+import time
+from collections.abc import Callable
+
+from kcsearch.errors import InputError
+
+REPORT_SECONDS = 1.0
+
+
+class OutOfTime(Exception):
+    """A step was given up because its deadline had passed."""
+
+
+class Deadline:
+    """A time limit that long loops look at between their steps, which is also when they report their progress.
+
+    Parameters
+    ----------
+    seconds
+        From now. None is no limit.
+    progress
+        Gets a line of text about once a second.
+    """
+
+    def __init__(self, seconds: float | None = None, progress: Callable[[str], object] | None = None) -> None:
+        if seconds is not None and not seconds >= 0:
+            raise InputError(f"the timeout must be 0 seconds or more, not {seconds}")
+        self._progress = progress
+        self._start = time.monotonic()
+        self._end = math.inf if seconds is None else self._start + seconds
+        self._reported = self._start
+
+    def left(self) -> float | None:
+        """The seconds that remain, or None if there is no limit."""
+        if self._end == math.inf:
+            return None
+        return max(self._end - time.monotonic(), 0.0)
+
+    def extend(self, seconds: float) -> None:
+        """Move the limit later."""
+        self._end += seconds
+
+    def report(self, activity: str) -> None:
+        """Say what is going on, unless that was said a moment ago."""
+        now = time.monotonic()
+        if self._progress and now >= self._reported + REPORT_SECONDS:
+            self._reported = now
+            self._progress(f"{now - self._start:4.0f} s  {activity}")
+
+    def step(self, activity: str) -> None:
+        """Report, and raise `OutOfTime` if the limit has passed."""
+        self.report(activity)
+        if self.left() == 0:
+            raise OutOfTime(activity)
+
+
+NEVER = Deadline()
