@@ -78,8 +78,10 @@ def records(db: Location = None, *, sort: str = "best", **filters: Unpack[Filter
     return sorted(rows, key=lambda row: (row["n"], row["d"], row["k"]))
 
 
-def get_case(id: str, db: Location = None) -> "Case":
-    """The case with this id, or the only one whose id starts so."""
+def get_case(id: "str | Case", db: Location = None) -> "Case":
+    """The case with this id, or the only one whose id starts so. A case is returned as it is."""
+    if not isinstance(id, str):
+        return id
     start = id.lower()
     query = _WHOLE.where(_c.id >= start, _c.id < start + "g").limit(2)
     with reading(db) as connection:

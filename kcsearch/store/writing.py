@@ -25,6 +25,11 @@ CaseRow = tuple[dict[str, Any], str]  # the columns, and the whole case as JSON
 
 
 def add_cases(cases: Iterable[Case], db: Location = None) -> int:
+    """Store cases, and count those that were new or that replaced an `unproven` one."""
+    return store_cases(cases, db)
+
+
+def store_cases(cases: Iterable[Case], db: Location = None) -> int:
     """Store cases as they are, and count those that were new or that replaced an `unproven` one.
 
     Nothing is proven here: `import_cases` is for cases from elsewhere.
