@@ -53,26 +53,31 @@ def normalize(X: Floats, unit: Floats, middle: Floats) -> float:
     Returns the scale, a power of two, which is not finite if X is not.
     """
     n, d = X.shape
-    spans, reach, check = np.zeros((2, d), np.float64), 0.0, 0.0
+    spans = np.zeros((2, d), np.float64)
+    reach = 0.0
+    nan_if_not_finite = 0.0
     for i in range(n):
         for j in range(d):
             offset = X[i, j] - X[0, j]
-            middle[j], spans[0, j], spans[1, j] = middle[j] + offset, min(spans[0, j], offset), max(spans[1, j], offset)
+            middle[j] += offset
+            spans[0, j] = min(spans[0, j], offset)
+            spans[1, j] = max(spans[1, j], offset)
     for j in range(d):
-        check += middle[j] * 0
+        nan_if_not_finite += middle[j] * 0
         reach = max(reach, middle[j] / n - spans[0, j], spans[1, j] - middle[j] / n)
         middle[j] = middle[j] / n + X[0, j]
     scale = 2.0 ** np.ceil(np.log2(reach * np.sqrt(d))) if reach > 1e-300 else 1.0
     for i in range(n):
         for j in range(d):
             unit[i, j] = (X[i, j] - middle[j]) * (1 / scale)
-    return scale + check
+    return scale + nan_if_not_finite
 
 
 @step
 def _coarsen(X: Floats, i: int, zoom: float, out: np.ndarray, row: int) -> int:
     """Rounds zoom·X[i] into out[row]. Returns half its squared length, rounded up."""
-    quads, squares = X.shape[1] >> 2, full(load_quad(X, 0), 0)
+    quads = X.shape[1] >> 2
+    squares = full(load_quad(X, 0), 0)
     for q in range(quads):
         rounded = round_off(load_quad(X, i * quads + q) * zoom)
         store_shorts(out, row * quads + q, rounded)
@@ -83,7 +88,8 @@ def _coarsen(X: Floats, i: int, zoom: float, out: np.ndarray, row: int) -> int:
 @step
 def squared(X: Floats, i: int, times: float, Y: Floats, c: int) -> float:
     """|times·X[i] − Y[c]|²"""
-    quads, sums = X.shape[1] >> 2, full(load_quad(X, 0), 0)
+    quads = X.shape[1] >> 2
+    sums = full(load_quad(X, 0), 0)
     for q in range(quads):
         offset = load_quad(X, i * quads + q) * times - load_quad(Y, c * quads + q)
         sums = sums + offset * offset
@@ -93,7 +99,9 @@ def squared(X: Floats, i: int, times: float, Y: Floats, c: int) -> float:
 @jit
 def arrange(X: Floats, fine: Floats, coarse: np.ndarray, norms: np.ndarray) -> float:
     """Fills the layout that has blocks from the output of `normalize`. Returns the zoom."""
-    row, origin, reach = np.zeros((1, X.shape[1] >> 1), np.uint32), np.zeros((1, X.shape[1]), np.float64), 1e-9
+    row = np.zeros((1, X.shape[1] >> 1), np.uint32)
+    origin = np.zeros((1, X.shape[1]), np.float64)
+    reach = 1e-9
     for i in range(len(X)):
         reach = max(reach, squared(X, i, 1.0, origin, index(0)))
         for j in range(fine.shape[1] if len(fine) else 0):
@@ -121,11 +129,13 @@ def place(points: Blocks, centers: Centers, c: int, X: Floats, i: int, times: fl
 def distance(points: Blocks, block: int, centers: Centers, c: int) -> Floats:
     """The squared distances of a block's points to a centre, in float32; halved and in coarse units if it is coarse."""
     if len(points.coarse):
-        pairs, halves = points.coarse.shape[1], load(points.norms, block) + centers.norms[c]
+        pairs = points.coarse.shape[1]
+        halves = load(points.norms, block) + centers.norms[c]
         for j in range(pairs):
             halves = halves + dot_shorts(load(points.coarse, block * pairs + j), centers.coarse[c, j])
         return singles(halves)
-    d, squares = points.fine.shape[1], full(points.fine, 0)
+    d = points.fine.shape[1]
+    squares = full(points.fine, 0)
     for j in range(d):
         offset = load(points.fine, block * d + j) - centers.fine[c, j]
         squares = squares + offset * offset
@@ -138,13 +148,24 @@ def distances(points: Blocks, block: int, centers: Centers, k: int, out: Floats)
     pairs = points.coarse.shape[1]
     fours = (k + 2 * (pairs > 3)) & ~3 if len(points.coarse) else 0  # four at once share the loads
     for c in range(0, fours, 4):
-        own, norms, rows = load(points.norms, block), centers.norms, centers.coarse
-        c0, c1, c2, c3 = np.uint64(c), np.uint64(c + 1), np.uint64(c + 2), np.uint64(c + 3)  # no test for a sign
-        s0, s1, s2, s3 = own + norms[c0], own + norms[c1], own + norms[c2], own + norms[c3]
+        own = load(points.norms, block)
+        norms = centers.norms
+        rows = centers.coarse
+        # no test for a sign
+        c0 = np.uint64(c)
+        c1 = np.uint64(c + 1)
+        c2 = np.uint64(c + 2)
+        c3 = np.uint64(c + 3)
+        s0 = own + norms[c0]
+        s1 = own + norms[c1]
+        s2 = own + norms[c2]
+        s3 = own + norms[c3]
         for j in range(pairs):
             x = load(points.coarse, block * pairs + j)
-            s0, s1 = s0 + dot_shorts(x, rows[c0, j]), s1 + dot_shorts(x, rows[c1, j])
-            s2, s3 = s2 + dot_shorts(x, rows[c2, j]), s3 + dot_shorts(x, rows[c3, j])
+            s0 = s0 + dot_shorts(x, rows[c0, j])
+            s1 = s1 + dot_shorts(x, rows[c1, j])
+            s2 = s2 + dot_shorts(x, rows[c2, j])
+            s3 = s3 + dot_shorts(x, rows[c3, j])
         store(out, c, s0)
         store(out, c + 1, s1)
         store(out, c + 2, s2)

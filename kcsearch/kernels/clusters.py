@@ -12,7 +12,7 @@ from kcsearch.kernels.blocks import squared
 from kcsearch.kernels.jit import index, step
 from kcsearch.kernels.simd import full, keep_loops_rolled, load_quad, prefetch, store, total
 
-BLUR = 1e-13  # of a mean: a gain below this times the distance is rounding, and following it could cycle
+MEAN_ERROR = 1e-13  # in the unit ball: a gain below this times the distance is rounding, and following it could cycle
 
 
 class Clusters(NamedTuple):
@@ -30,7 +30,10 @@ class Clusters(NamedTuple):
 
 @step
 def _add(clusters: Clusters, c: int, i: int, sign: int) -> None:
-    X, sums, quads, weight = clusters.X, clusters.sums, clusters.X.shape[1] >> 2, clusters.weights[i] * sign
+    X = clusters.X
+    sums = clusters.sums
+    quads = clusters.X.shape[1] >> 2
+    weight = clusters.weights[i] * sign
     clusters.mass[c] += weight
     clusters.sizes[c] += sign
     for q in range(quads):
@@ -41,7 +44,8 @@ def _add(clusters: Clusters, c: int, i: int, sign: int) -> None:
 def _relabel(clusters: Clusters, i: int, new: int) -> None:
     keep_loops_rolled()
     old = index(clusters.labels[i])
-    clusters.labels[i], clusters.seconds[i] = new, old
+    clusters.labels[i] = new
+    clusters.seconds[i] = old
     _add(clusters, old, i, index(-1))
     _add(clusters, new, i, index(1))
 
@@ -58,10 +62,12 @@ def gather(clusters: Clusters, nearest: Floats) -> bool:
         _add(clusters, index(clusters.labels[i]), i, index(1))
     for c in range(len(clusters.mass)):
         if clusters.sizes[c] == 0:
-            far, most = index(0), -1.0
+            far = index(0)
+            most = -1.0
             for i in range(len(clusters.X)):
                 if clusters.sizes[clusters.labels[i]] > 1 and nearest[i >> 4, i & 15] > most:
-                    far, most = i, nearest[i >> 4, i & 15]
+                    far = i
+                    most = nearest[i >> 4, i & 15]
             _relabel(clusters, far, c)
             moved = True
     return moved
@@ -79,30 +85,36 @@ def fetch(clusters: Clusters, i: int) -> None:
 def choose(clusters: Clusters, i: int, squares: Floats, limit: float) -> None:
     """Settles a point's second cluster among those that the squared distances of its block price below the limit."""
     keep_loops_rolled()
-    change, least = clusters.weights[i] if clusters.hartigan else 0.0, np.inf
+    change = clusters.weights[i] if clusters.hartigan else 0.0
+    least = np.inf
     for c in range(len(clusters.mass)):
         mass = clusters.seen_mass[c]
         if squares[c, i & 15] * mass < limit * (mass + change) and c != clusters.labels[i]:
             price = squared(clusters.X, i, mass, clusters.seen_sums, c) / (mass * (mass + change))
             if price < least:
-                clusters.seconds[i], least = c, price
+                clusters.seconds[i] = c
+                least = price
 
 
 @step
 def move(clusters: Clusters, i: int) -> tuple[bool, float]:
     """Moves a point to its second cluster if that gains. Returns whether, and the gap between the two prices."""
-    old, new, quads = index(clusters.labels[i]), index(clusters.seconds[i]), clusters.X.shape[1] >> 2
-    own, other = clusters.seen_mass[old], clusters.seen_mass[new]
+    old = index(clusters.labels[i])
+    new = index(clusters.seconds[i])
+    quads = clusters.X.shape[1] >> 2
+    own = clusters.seen_mass[old]
+    other = clusters.seen_mass[new]
     change = clusters.weights[i] if clusters.hartigan else 0.0
     leaving = joining = full(load_quad(clusters.X, 0), 0)
     for q in range(quads):
         x = load_quad(clusters.X, i * quads + q)
         here = x * own - load_quad(clusters.seen_sums, old * quads + q)
         there = x * other - load_quad(clusters.seen_sums, new * quads + q)
-        leaving, joining = leaving + here * here, joining + there * there
+        leaving = leaving + here * here
+        joining = joining + there * there
     leaving = leaving * (1 / (own * (own - change)))
     gain = total(leaving - joining * (1 / (other * (other + change))))
-    if gain > 0 and gain * gain > BLUR * BLUR * total(leaving) and clusters.sizes[old] > 1 and old != new:
+    if gain > 0 and gain * gain > MEAN_ERROR * MEAN_ERROR * total(leaving) and clusters.sizes[old] > 1 and old != new:
         _relabel(clusters, i, new)
         return True, gain
     return False, abs(gain)

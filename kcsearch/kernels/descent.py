@@ -22,6 +22,7 @@ from kcsearch.kernels.simd import (
     load_quad,
     lowest_bit,
     recast,
+    smaller,
     store,
     where,
 )
@@ -55,12 +56,16 @@ def _show(clusters: Clusters, screen: Screen, c: int) -> None:
 @step
 def _look(clusters: Clusters, screen: Screen, block: int, tag: int, relative: float, absolute: float) -> int:
     """Finds a block's second clusters. Returns the bits of the points that gain there, or may within the margin."""
-    k, label, squares = len(clusters.mass), load(clusters.labels, block), screen.squares[block & 7]
+    k = len(clusters.mass)
+    label = load(clusters.labels, block)
+    squares = screen.squares[block & 7]
     distances(screen.points, block, screen.centers, k, squares)
-    other, own = full(label, -1), full(label, 0)
+    other = full(label, -1)
+    own = full(label, 0)
     if screen.weighted:
         for c in range(k):
-            mass, mine = full(squares, clusters.mass[c]), label == c
+            mass = full(squares, clusters.mass[c])
+            mine = label == c
             factor = mass / (where(mine, clusters.mass[c] * -1.000001, mass) + load(screen.weights, block))
             square = load(squares, c) + where(mine, absolute, full(mass, 0))  # a heavy point's factor magnifies errors
             other, own = rank(other, own, square * factor, c, tag)
@@ -69,7 +74,7 @@ def _look(clusters: Clusters, screen: Screen, block: int, tag: int, relative: fl
             factor = where(label == c, screen.factors[c, 1], full(squares, screen.factors[c, 0]))
             other, own = rank(other, own, load(squares, c) * factor, c, tag)
     limit = recast(own) * (-1 - relative) + absolute
-    store(clusters.seconds, block, other & tag)
+    store(clusters.seconds, block, smaller(other & tag, k - 1))  # a cluster, whatever rounding did to the prices
     store(screen.slack, block, recast(other) + recast(own))
     store(squares, k, limit)
     return bits(recast(other) < limit)
@@ -82,16 +87,23 @@ def _sweep(clusters: Clusters, screen: Screen, relative: float, absolute: float)
     The screen runs one group of 64 points ahead of the moves, so that neither waits for the other. A coarse screen's
     margin of error is allowed for only until a move shows that this sweep is not the last.
     """
-    n, k, hartigan, tag = len(clusters.X), len(clusters.mass), clusters.hartigan, tag_for(len(clusters.mass))
+    n = len(clusters.X)
+    k = len(clusters.mass)
+    hartigan = clusters.hartigan
+    tag = tag_for(len(clusters.mass))
     for q in range(0 if hartigan else clusters.sums.size >> 2):
         store(clusters.seen_sums, q, load_quad(clusters.sums, q))
     for c in range(k):
         clusters.seen_mass[c] = clusters.mass[c]
-    moves, found, crowded = 0, 0, True
+    moves = 0
+    found = 0
+    crowded = True
     for group in range((n + 127) >> 6):
         for c in range(k if crowded else 0):
             _show(clusters, screen, c)
-        suspects, found, wary = found, 0, not (moves and len(screen.points.coarse))
+        suspects = found
+        found = 0
+        wary = not (moves and len(screen.points.coarse))
         for block in range(4 * group, min(4 * group + 4, len(screen.weights))):
             found |= _look(clusters, screen, block, tag, relative * wary, absolute * wary) << (block & 3) * LANES
         found = ahead = found & present(n - 64 * group)
@@ -100,7 +112,8 @@ def _sweep(clusters: Clusters, screen: Screen, relative: float, absolute: float)
             ahead &= ahead - 1
         crowded = hartigan and 2 * count_bits(suspects) > k
         while suspects:
-            i, suspects = 64 * (group - 1) + lowest_bit(suspects), suspects & suspects - 1
+            i = 64 * (group - 1) + lowest_bit(suspects)
+            suspects = suspects & suspects - 1
             if not moves:
                 choose(clusters, i, screen.squares[i >> 4 & 7], screen.squares[i >> 4 & 7, k, i & 15])
             if move(clusters, i)[0]:
@@ -121,7 +134,8 @@ def _collect(n: int, screen: Screen, limit: float) -> int:
             close |= bits(load(screen.slack, (first >> 4) + block) < limit) << block * LANES
         close &= present(n - first)
         while close:
-            screen.border[count], count = first + lowest_bit(close), count + 1
+            screen.border[count] = first + lowest_bit(close)
+            count = count + 1
             close &= close - 1
     return count
 
@@ -135,20 +149,26 @@ def _settle(clusters: Clusters, screen: Screen, moves: int, budget: int, width: 
     this returns a better guess of it.
     """
     keep_loops_rolled()
-    n, zoom = len(clusters.X), screen.points.zoom
+    n = len(clusters.X)
+    zoom = screen.points.zoom
     unit = zoom * zoom / 2 if len(screen.points.coarse) else 1.0
     fewest = max(n >> 5, 16)  # as many tries cost about what a collection does
-    now, pace, quiet = 0.0, width * max(moves * BORDER_WIDTH, fewest), 0
+    now = 0.0
+    pace = width * max(moves * BORDER_WIDTH, fewest)
+    quiet = 0
     while budget > 0 and quiet < 2:
-        count, moves = _collect(n, screen, now + pace), 0
+        count = _collect(n, screen, now + pace)
+        moves = 0
         width = width if now else min(pace / (count + 1), 4 * width)
         now += pace
         for turn in range(count):
             fetch(clusters, index(screen.border[min(turn + 8, count - 1)]))
             i = index(screen.border[turn])
             moved, gap = move(clusters, i)
-            screen.slack[i >> 4, i & 15], moves = now + gap * unit, moves + moved
-        budget, quiet = budget - count - fewest, 0 if moves else quiet + 1
+            screen.slack[i >> 4, i & 15] = now + gap * unit
+            moves = moves + moved
+        budget = budget - count - fewest
+        quiet = 0 if moves else quiet + 1
         pace *= min(max(max(moves * BORDER_WIDTH, fewest) / (count + 1), 0.5), 2.0)
     return width
 
@@ -157,10 +177,12 @@ def _settle(clusters: Clusters, screen: Screen, moves: int, budget: int, width: 
 def descend(clusters: Clusters, screen: Screen, spread: float) -> bool:
     """Sweeps until no point moves; True if any did. `spread` is about the screen's mean distance to a centre."""
     keep_loops_rolled()
-    (n, d), k = clusters.X.shape, len(clusters.mass)
+    n, d = clusters.X.shape
+    k = len(clusters.mass)
     # Rounding a point and a centre changes a coarse distance s by up to √(2sd) + d/2 + 2, and √(2sd) ≤ εs + d/2ε.
     error = np.sqrt(d / 2 / spread) if len(screen.points.coarse) else 0.0
-    relative, absolute = 3 * error + (k + 8) * 2.0**-20, 4 * (error * spread + d) if error else 1e-37
+    relative = 3 * error + (k + 8) * 2.0**-20
+    absolute = 4 * (error * spread + d) if error else 1e-37
     budget = n * (k + 2) * (d + 12) // (32 * (d + 24))  # tries of single points for the price of a sweep
     width = spread / np.sqrt(d) / n / 2
     for sweep in range(MOST_SWEEPS):

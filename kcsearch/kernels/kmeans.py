@@ -1,66 +1,124 @@
-"""Multi-restart k-means in floats."""
+"""Multi-restart k-means in floats: checks the input, and chooses a kernel."""
 
 import math
-import os
-from concurrent.futures import ThreadPoolExecutor
+import operator
+import secrets
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
 from kcsearch.arrays import Floats, Labels
 from kcsearch.errors import InputError
-from kcsearch.kernels.blocks import arrange, normalize
+from kcsearch.kernels.careful import needs_care, run_careful
 from kcsearch.kernels.few.abreast import run_abreast
 from kcsearch.kernels.few.steepest import run_steepest
 from kcsearch.kernels.few.sweeps import run_sweeps
 from kcsearch.kernels.few.table import NUMBERS
-from kcsearch.kernels.restarts import measure, run
+from kcsearch.kernels.general import Job, run_general
 from kcsearch.kernels.seeding import GIVEN, PLAIN, RANDOM
-from kcsearch.kernels.simd import LANES, QUAD, WIDE
+from kcsearch.kernels.simd import LANES, WIDE
+from kcsearch.kernels.summary import means_and_cost, measure_distinct
 from kcsearch.limits import check_shape
+
+SAME_COST = 1e-9  # relative
+MAX_RESTARTS = 100_000_000
+MAX_WEIGHT_RATIO = 1e250  # a sum of such weights is finite
 
 ABREAST_WORK = 16  # d·k; with more, a table of the distances is quicker
 TABLE_POINTS = 384  # beyond, a row of the table costs a move more than its own coordinates do
 TABLE_WORK = 200  # d·k from which the table pays for as many points as it can number
-COARSE_FROM = 17  # points
-THREADS_FROM = 6_000_000  # n·(d + 8)·k·restarts: about a millisecond, five times what starting threads costs
-SAME_COST = 1e-9  # relative
-FARTHEST_START = 1e12  # in the unit ball's scale: a sum of such squares is finite in float32
+
+# The heaviest weight over the lightest, up to which a kernel serves. Each factor of ten costs its sums a digit.
+FEW_RESULT_RATIO = 32  # float32, for a result
+FEW_PROPOSAL_RATIO = 2**15  # float32, for proposals that are measured again
+GENERAL_RATIO = 1e10  # float64
 
 
 class Clustering(NamedTuple):
-    labels: Labels  # (n,)
-    centers: Floats  # (k, d)
+    """The result of `kmeans`.
+
+    Attributes
+    ----------
+    labels : ndarray of shape (n,)
+        The cluster of each point.
+    centers : ndarray of shape (k, d)
+        The mean of each cluster.
+    cost : float
+        The weighted sum of the squared distances to the means.
+    costs : ndarray of shape (restarts,)
+        The cost at which each restart ended.
+    """
+
+    labels: Labels
+    centers: Floats
     cost: float
-    costs: Floats  # of every restart
+    costs: Floats
 
 
 def kmeans(
     X: ArrayLike,
     k: int,
     restarts: int = 64,
-    seed: int = 0,
+    seed: int | None = 0,
     *,
-    init: Any = "k-means++",
+    init: str | ArrayLike = "k-means++",
     weights: ArrayLike | None = None,
     algorithm: str = "hartigan",
 ) -> Clustering:
-    """The cheapest of `restarts` runs of k-means on the (n, d) points X, each run to convergence.
+    """Run k-means many times, each to convergence, and return the cheapest result.
 
-    `init` is "k-means++", "plain" (not greedy), "random" (k points in distinct places), or (k, d) centres for one run.
-    `algorithm` is "hartigan", which ends where moving no single point lowers the cost, or "lloyd". No cluster is ever
-    empty, and a point stays where it is on a tie. The result depends on the seed but not on the number of threads.
+    No cluster is ever empty, and a point stays where it is on a tie. The result is a local optimum; `solve` proves the
+    global one.
+
+    Parameters
+    ----------
+    X : array_like of shape (n, d)
+        The points. Of a data frame, the columns that `solve` would take.
+    k : int
+        The number of clusters.
+    restarts : int
+        The number of runs.
+    seed : int or None
+        The result depends on the seed, but not on the number of threads. None draws a seed.
+    init : {"k-means++", "plain", "random"} or array_like of shape (k, d)
+        Greedy k-means++, k-means++ with one try for each centre, k points in distinct places, or the centres of a
+        single run.
+    weights : array_like of shape (n,), optional
+        A positive number for each point.
+    algorithm : {"hartigan", "lloyd"}
+        Hartigan's method ends where moving no single point lowers the cost. Lloyd's ends where each point is nearest
+        to its own mean.
+
+    Returns
+    -------
+    Clustering
+        `labels`, `centers` and `cost` of the cheapest run, and the `costs` of all.
+
+    Examples
+    --------
+    >>> kcsearch.kmeans([[0], [1], [2], [100], [101], [102]], 2).cost
+    4.0
     """
-    unweighted, (X, weights) = weights is None, _checked(X, k, weights)
-    labels, centers = np.empty(len(X), np.int64), np.empty((k, X.shape[1]))
-    if unweighted and restarts >= LANES and isinstance(init, str) and algorithm == "hartigan":
-        costs: Floats = np.empty(restarts)
-        if _on_few_points(X, int(k), _start(init, k, 0), _first(seed), costs, labels):
-            return Clustering(labels, centers, measure(X, weights, labels, centers), costs)
-    costs, (labels,) = _restarts(X, weights, k, restarts, seed, init, algorithm, every=False)
-    return Clustering(labels, centers, measure(X, weights, labels, centers), costs)
+    X = _as_points(X)
+    job, lightest, ratio = _job(X, k, seed, init, weights, algorithm)
+    if not 1 <= _whole(restarts, "restarts") <= MAX_RESTARTS:
+        raise InputError(f"restarts must be from 1 to {MAX_RESTARTS:,}, not {restarts}")
+    costs = np.empty(1 if job.start == GIVEN else restarts)
+    results = np.empty((1, len(X)), np.int64)
+    labels = results[0]
+    centers = np.empty((job.k, X.shape[1]))
+    if ratio <= FEW_RESULT_RATIO and _run_few(job, ratio, costs, results):
+        cost = means_and_cost(X, job.weights, labels, centers)
+    else:
+        cost = _run_general_or_careful(job, ratio, costs, results, centers)
+    if lightest != 1:
+        cost *= lightest
+        with np.errstate(over="ignore"):
+            costs *= lightest
+    if not cost < math.inf:
+        raise InputError("the cost overflows: scale X or the weights down")
+    return Clustering(labels, centers, cost, costs)
 
 
 def local_optima(
@@ -72,112 +130,155 @@ def local_optima(
     init: Any = "k-means++",
     weights: ArrayLike | None = None,
 ) -> tuple[Floats, Labels]:
-    """The costs (r,) and labels (r, n) of the results of distinct cost, cheapest first. It uses one thread."""
-    costs, results = _restarts(*_checked(X, k, weights), k, restarts, seed, init, "hartigan", every=True)
+    """The results of Hartigan's method that differ in cost, cheapest first. They are proposals. It uses one thread.
+
+    Parameters
+    ----------
+    X, k, restarts, seed, init, weights
+        As for `kmeans`.
+
+    Returns
+    -------
+    costs : ndarray of shape (r,)
+    labels : ndarray of shape (r, n)
+    """
+    X = _as_points(X)
+    job, lightest, ratio = _job(X, k, seed, init, weights, "hartigan")
+    costs = np.empty(1 if job.start == GIVEN else restarts)
+    results = np.empty((len(costs), len(X)), np.int64)
+    if ratio > GENERAL_RATIO:
+        _run_careful(job, costs, results)
+    elif ratio <= FEW_PROPOSAL_RATIO and _run_few(job, ratio, costs, results):
+        measure_distinct(X, job.weights, job.k, results, costs)
+    else:
+        run_general(job, costs, results)
     order = costs.argsort(kind="stable")
     costs = costs[order]
-    new = np.concatenate(([True], costs[1:] > costs[:-1] * (1 + SAME_COST)))
-    return costs[new], results[order[new]]
+    new = costs < np.inf
+    new[1:] &= costs[1:] > costs[:-1] * (1 + SAME_COST)
+    return costs[new] * lightest, results[order[new]]
 
 
 def hit_rate(X: Floats, k: int, optimum: float, init: str = "k-means++") -> float:
-    """The share of runs of Lloyd's algorithm that reach the cost `optimum`."""
+    """The share of runs of Lloyd's algorithm, from starts of the kind `init`, that reach the cost `optimum`."""
     restarts = 1024 if len(X) <= 64 else 256  # fixtures are small, and their rare hits matter
     costs = kmeans(X, k, restarts, init=init, algorithm="lloyd").costs
     return float(np.mean(costs <= optimum * (1 + SAME_COST)))
 
 
-def _checked(X: ArrayLike, k: int, weights: ArrayLike | None) -> tuple[Floats, Floats]:
-    try:
-        X = np.ascontiguousarray(X, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"X must be rows of numbers, all of one length: {error}") from None
+def _as_floats(values: Any, name: str) -> Floats:
+    if type(values) is not np.ndarray or values.dtype != np.float64:
+        if np.ma.is_masked(values):
+            raise InputError(f"{name} has masked values: drop them or fill them in")
+        try:
+            values = np.asarray(values)
+            if values.dtype.kind in "cmM":
+                raise TypeError(f"{values.dtype} is not a real number")
+            values = values.astype(np.float64)
+        except (TypeError, ValueError, OverflowError) as error:
+            raise InputError(f"{name} must be numbers, in rows of one length: {error}") from None
+    return values if values.flags.carray else values.copy()  # Numba would compile again for another layout
+
+
+def _as_points(X: Any) -> Floats:
+    X = _as_floats(X, "X")
     if X.ndim != 2:
         raise InputError(f"X must have the shape (n, d), not {X.shape}")
-    check_shape(X.shape[0], X.shape[1], k)
-    if weights is None:
-        weights = np.empty(len(X))
-        weights.fill(1)
-    else:
-        weights = np.array(weights, dtype=np.float64)
-        if weights.shape != (len(X),) or not 0 < weights.min() <= weights.max() < np.inf:
-            raise InputError(f"weights must be {len(X)} positive finite numbers")
-    return X if X.flags.writeable else X.copy(), weights  # Numba would compile again for a read-only array
+    return X
 
 
-def _first(seed: int) -> int:
-    """The number of a seed's first restart, far from any other seed's."""
-    return (int(seed) << 31) % (2**62 - 57)
+def _whole(value: Any, name: str) -> int:
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise InputError(f"{name} must be a whole number, not {value!r}") from None
 
 
-def _start(init: Any, k: int, d: int) -> int:
+def _job(X: Floats, k: int, seed: int | None, init: Any, weights: Any, algorithm: str) -> tuple[Job, float, float]:
+    """The checked request, the lightest weight, and the heaviest as a multiple of it."""
+    n, d = X.shape
+    k = _whole(k, "k")
+    check_shape(n, d, k)
+    if algorithm not in ("hartigan", "lloyd"):
+        raise InputError(f"the algorithm must be 'hartigan' or 'lloyd', not {algorithm!r}")
+    seed = secrets.randbits(31) if seed is None else _whole(seed, "seed")
+    first = (seed << 31) % (2**62 - 57)  # far from any other seed's restarts
+    start, given = _start(init, k, X)
+    weights, lightest, ratio = _relative_weights(weights, n)
+    return Job(X, weights, k, start, given, algorithm == "hartigan", first), lightest, ratio
+
+
+def _start(init: Any, k: int, X: Floats) -> tuple[int, Floats]:
     if not isinstance(init, str):
-        if np.shape(init) != (k, d) or not np.isfinite(init).all():
-            raise InputError(f"init must be {k} finite centres of {d} coordinates")
-        return GIVEN
-    if init not in ("k-means++", "plain", "random"):
+        given = _as_floats(init, "init")
+        if given.shape != (k, X.shape[1]) or not np.isfinite(given).all():
+            raise InputError(f"init must be {k} finite centres of {X.shape[1]} coordinates")
+        return GIVEN, given
+    if init == "k-means++":
+        return 2 + int(math.log(k)), X
+    if init not in ("plain", "random"):
         raise InputError(f"init must be 'k-means++', 'plain', 'random' or an array of centres, not {init!r}")
-    return RANDOM if init == "random" else PLAIN if init == "plain" else 2 + int(math.log(k))
+    return RANDOM if init == "random" else PLAIN, X
 
 
-def _on_few_points(X: Floats, k: int, start: int, first: int, costs: Floats, labels: Labels) -> bool:
-    """Runs the kernel that is quickest at this shape. False if that is the general one, or the other declines."""
-    n, work = len(X), k * (X.shape[1] + 1 & ~1)
-    if n > (len(NUMBERS) if work >= TABLE_WORK else TABLE_POINTS):
+def _relative_weights(weights: Any, n: int) -> tuple[Floats, float, float]:
+    if weights is None:
+        ones = np.empty(n)
+        ones.fill(1)  # quicker than np.ones, which counts when the whole call takes microseconds
+        return ones, 1.0, 1.0
+    weights = _as_floats(weights, "weights")
+    if weights.shape != (n,):
+        raise InputError(f"weights must have the shape ({n},), not {weights.shape}")
+    lightest = float(weights[weights.argmin()])
+    heaviest = float(weights[weights.argmax()])
+    if not 0 < lightest <= heaviest < math.inf:
+        raise InputError("weights must be positive and finite")
+    if heaviest > lightest * MAX_WEIGHT_RATIO:
+        raise InputError(f"the heaviest weight must be at most {MAX_WEIGHT_RATIO:g} times the lightest")
+    return weights / lightest, lightest, heaviest / lightest
+
+
+def _run_few(job: Job, ratio: float, costs: Floats, results: Labels) -> bool:
+    """Runs the kernel for few points that is quickest at this shape. False if none suits the job, or it declines."""
+    X, _, k, start, _, hartigan, first = job
+    weights = job.weights if ratio > 1 else None
+    n, d = X.shape
+    work = k * (d + d % 2)
+    most_points = len(NUMBERS) if work >= TABLE_WORK else TABLE_POINTS
+    if weights is not None:
+        most_points = 2 * WIDE
+    if n > most_points or len(costs) < LANES or not hartigan:
         return False
     if work <= ABREAST_WORK:
-        return run_abreast(X, k, start, first, costs, labels)
+        return run_abreast(X, weights, k, start, first, costs, results)
     if n <= 2 * WIDE:
-        return run_steepest(X, k, start, first, costs, labels, (0,) if n <= WIDE else (0, 0))
-    return run_sweeps(X, k, start, first, costs, labels)
+        return run_steepest(X, weights, k, start, first, costs, results, (0,) if n <= WIDE else (0, 0))
+    return run_sweeps(X, k, start, first, costs, results)
 
 
-def _lined_up(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
-    """Zeros that start on a cache line, so that no vector straddles two."""
-    spare = np.zeros(math.prod(shape) + LANES, dtype)
-    return np.ndarray(shape, dtype, spare, -spare.ctypes.data % 64)
+def _run_general_or_careful(job: Job, ratio: float, costs: Floats, results: Labels, centers: Floats) -> float:
+    """Fills `costs`, the one row of `results` and its `centers`. Returns its cost."""
+    labels = results[0]
+    if ratio <= GENERAL_RATIO:
+        extent = run_general(job, costs, results)
+        cost = means_and_cost(job.X, job.weights, labels, centers)
+        if not needs_care(job.weights, labels, centers, extent) or (centers[labels] == job.X).all():
+            return cost
+    _run_careful(job, costs, results)
+    return means_and_cost(job.X, job.weights, labels, centers)
 
 
-def _restarts(
-    X: Floats, weights: Floats, k: int, restarts: int, seed: int, init: Any, algorithm: str, every: bool
-) -> tuple[Floats, Labels]:
-    if restarts < 1 or algorithm not in ("hartigan", "lloyd"):
-        raise InputError(f"need restarts ≥ 1 and the algorithm 'hartigan' or 'lloyd', not {restarts} and {algorithm!r}")
-    (n, d), blocks = X.shape, -(-len(X) // LANES)
-    start, first = _start(init, k, d), _first(seed)
-    costs = np.empty(1 if start == GIVEN else restarts)
-    heaviest = weights[weights.argmax()]
-    weights = weights / heaviest  # into the range of float32
-    unit, middle = _lined_up((n, d + -d % QUAD), np.float64), np.zeros(d)
-    scale = normalize(X, unit, middle)
-    if not scale < 1e150:
-        raise InputError("X holds NaN, infinity or numbers whose squares overflow")
-    given = unit
-    if start == GIVEN:
-        given = np.zeros((k, unit.shape[1]))
-        given[:, :d] = ((init - middle) / scale).clip(-FARTHEST_START, FARTHEST_START)
-    results: Labels = np.empty((len(costs) if every else 1, n), np.int64)
-    runner = run if every or n * (d + 8) * k * len(costs) < THREADS_FROM else _in_threads
-    for coarse in (blocks, 0) if n >= COARSE_FROM and start != GIVEN else (0,):
-        fine, norms = np.zeros((blocks - coarse, d, LANES)), np.zeros((coarse, LANES), np.uint32)
-        layout = fine, _lined_up((coarse, -(-d // 2), LANES), np.uint32), norms
-        problem = unit, weights, *layout, arrange(unit, *layout), int(k), start, given, algorithm == "hartigan"
-        if runner(*problem, first, costs, results):
-            break
-    return costs * (scale * scale * heaviest), results
-
-
-def _in_threads(*arguments: Any) -> bool:
-    """As `run` for one row of results, with the restarts shared out in pieces that are short enough for Ctrl-C."""
-    *problem, first, costs, results = arguments
-    threads = min(vars(numba.config)["NUMBA_NUM_THREADS"], int(os.environ.get("OMP_NUM_THREADS") or 2**16))
-    size = max(1, min(len(costs) // threads, 300_000_000 // (problem[0].size * problem[6])))
-
-    def piece(begin: int) -> tuple[float, int, Labels]:
-        labels, own = np.empty_like(results), costs[begin : begin + size]
-        share = [*problem, first + begin, own, labels]
-        return own.min() if run(*share) else -1, begin, labels
-
-    with ThreadPoolExecutor(threads) as pool:
-        least, _, results[:] = min((pool.map if threads > 1 else map)(piece, range(0, len(costs), size)))
-    return least >= 0
+def _run_careful(job: Job, costs: Floats, results: Labels) -> None:
+    """Fills `costs` and `results`, as `restarts.run` does."""
+    if not np.isfinite(job.X).all():
+        raise InputError("X holds NaN or infinity")
+    centers = np.empty((job.k, job.X.shape[1]))
+    least = math.inf
+    for r in range(len(costs)):
+        labels = run_careful(job.X, job.weights, job.k, job.start, job.given, job.hartigan, job.first + r)
+        costs[r] = means_and_cost(job.X, job.weights, labels, centers)
+        if len(results) > 1:
+            results[r] = labels
+        elif r == 0 or costs[r] < least:
+            results[0] = labels
+            least = costs[r]

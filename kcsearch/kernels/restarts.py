@@ -1,4 +1,4 @@
-"""The compiled front of k-means: run many restarts on reused buffers, and measure a result."""
+"""The compiled front of k-means: run many restarts on reused buffers."""
 
 import numpy as np
 
@@ -6,8 +6,8 @@ from kcsearch.arrays import Floats
 from kcsearch.kernels.blocks import Blocks, Centers, squared
 from kcsearch.kernels.clusters import Clusters, gather
 from kcsearch.kernels.descent import Screen, descend
-from kcsearch.kernels.jit import fast, flag, index, jit, step
-from kcsearch.kernels.seeding import OFFERS, PLAIN, Starts, seed, stream
+from kcsearch.kernels.jit import fast, flag, index, step
+from kcsearch.kernels.seeding import OFFERS, PLAIN, Seeding, seed, stream
 from kcsearch.kernels.simd import LANES, keep_loops_rolled
 
 CANCELLATION = 1e-5  # below this share of the total sum of squares, a cost is summed point by point
@@ -42,7 +42,8 @@ def _same(n: int, labels: np.ndarray, known: np.ndarray, names: np.ndarray) -> b
         if names[0, known[i]] != labels[i]:
             if names[0, known[i]] < k or names[1, labels[i]] < k:
                 return False
-            names[0, known[i]], names[1, labels[i]] = labels[i], known[i]
+            names[0, known[i]] = labels[i]
+            names[1, labels[i]] = known[i]
     return True
 
 
@@ -67,26 +68,40 @@ def run(
     `results` has a row of labels for each restart, or one row for the earliest of the cheapest.
     """
     keep_loops_rolled()
-    (n, d), blocks, seen = X.shape, len(fine) + len(coarse), 0 if hartigan else 1
-    tables, words = np.zeros((5, blocks + 3, LANES), np.float32), np.zeros((4, blocks * LANES), np.uint32)
-    sums, mass, counts = np.zeros((2, k, d), np.float64), np.zeros((2, k), np.float64), np.zeros((3, k + 4), np.uint32)
-    lanes, weighted, total, heft, least = tables[4, :blocks], flag(False), 0.0, 0.0, np.inf
+    n, d = X.shape
+    blocks = len(fine) + len(coarse)
+    seen = 0 if hartigan else 1
+    tables = np.zeros((5, blocks + 3, LANES), np.float32)
+    words = np.zeros((4, blocks * LANES), np.uint32)
+    sums = np.zeros((2, k, d), np.float64)
+    mass = np.zeros((2, k), np.float64)
+    counts = np.zeros((3, k + 4), np.uint32)
+    lanes = tables[4, :blocks]
+    weighted = flag(False)
+    total = 0.0
+    total_weight = 0.0
+    least = np.inf
     for i in range(n):
-        lanes[i >> 4, i & 15], heft = weights[i], heft + weights[i]
+        lanes[i >> 4, i & 15] = weights[i]
+        total_weight = total_weight + weights[i]
         total += weights[i] * squared(X, i, 1.0, sums[0], index(0))
         weighted |= hartigan and weights[i] != 1
     points = Blocks(fine, coarse, norms, zoom)
     centers = Centers(np.zeros((k + 4, d), np.float64), np.zeros((k + 4, d >> 1), np.uint32), counts[0])
-    state, offers = np.zeros((1, 1), np.uint64)[0], np.zeros((OFFERS * blocks + 2, LANES), np.float32)
-    starts = Starts(start, hartigan and start > PLAIN, given, state, tables, offers, counts[1])
+    state = np.zeros((1, 1), np.uint64)[0]
+    offers = np.zeros((OFFERS * blocks + 2, LANES), np.float32)
+    starts = Seeding(start, hartigan and start > PLAIN, given, state, tables, offers, counts[1])
     clusters = Clusters(X, weights, hartigan, words[0], words[1], sums[0], mass[0], counts[2], sums[seen], mass[seen])
-    factors, squares = np.zeros((k, 2), np.float32), np.zeros((8, k + 3, LANES), np.float32)
+    factors = np.zeros((k, 2), np.float32)
+    squares = np.zeros((8, k + 3, LANES), np.float32)
     screen = Screen(points, centers, lanes, weighted, factors, squares, tables[0], words[2])
     # Many starts on well separated data are one partition, in which no point moves. The last such is kept.
-    settled, settled_cost, names = words[3], -1.0, np.zeros((2, k), np.uint32)
+    settled = words[3]
+    settled_cost = -1.0
+    names = np.zeros((2, k), np.uint32)
     for r in range(len(costs)):
         state[0] = stream(first + r)
-        spread = seed(points, lanes, k, starts, centers, clusters.labels) / heft
+        spread = seed(points, lanes, k, starts, centers, clusters.labels) / total_weight
         if len(coarse) and spread < TIGHTEST * d:
             return False
         if settled_cost >= 0 and _same(n, clusters.labels, settled, names):
@@ -99,32 +114,8 @@ def run(
                 for i in range(n):
                     settled[i] = clusters.labels[i]
         if len(results) > 1 or costs[r] < least:
-            least, row = costs[r], results[r if len(results) > 1 else 0]
+            least = costs[r]
+            row = results[r if len(results) > 1 else 0]
             for i in range(n):
                 row[i] = clusters.labels[i]
     return True
-
-
-@jit
-def measure(X: Floats, weights: Floats, labels: np.ndarray, centers: Floats) -> float:
-    """Sets `centers` to the means and returns the cost. Sums start from a member, so far data loses no digits."""
-    k, d = centers.shape
-    anchors, shifts, mass = np.zeros((k, d), np.float64), np.zeros((k, d), np.float64), np.zeros((k, 1), np.float64)
-    for i in range(len(X)):
-        c = labels[i]
-        if mass[c, 0] == 0:
-            for j in range(d):
-                anchors[c, j] = X[i, j]
-        mass[c, 0] += weights[i]
-        for j in range(d):
-            shifts[c, j] += weights[i] * (X[i, j] - anchors[c, j])
-    for c in range(k):
-        for j in range(d):
-            centers[c, j] = anchors[c, j] + shifts[c, j] / mass[c, 0]
-    cost = 0.0
-    for i in range(len(X)):
-        square = 0.0
-        for j in range(d):
-            square += (X[i, j] - centers[labels[i], j]) ** 2
-        cost += weights[i] * square
-    return cost

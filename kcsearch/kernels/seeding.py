@@ -13,11 +13,14 @@ from kcsearch.kernels.blocks import Blocks, Centers, distance, distances, place
 from kcsearch.kernels.jit import step
 from kcsearch.kernels.simd import LANES, bits, count_bits, full, larger, load, recast, smaller, store, total, where
 
-GIVEN, RANDOM, PLAIN = -1, 0, 1  # a positive start is k-means++ with that many tries for each centre
+# a positive start is k-means++ with that many tries for each centre
+GIVEN = -1
+RANDOM = 0
+PLAIN = 1
 OFFERS = 4
 
 
-class Starts(NamedTuple):
+class Seeding(NamedTuple):
     kind: int
     thrifty: bool  # whether to allow twice the tries, but to stop at one that gains enough
     given: Floats  # the centres if they are given, else the points
@@ -52,7 +55,9 @@ def enough(gain: float, usual: float, cost: float, left: int) -> bool:
 def _draw(running: Floats, blocks: int, state: np.ndarray) -> int:
     """A point by its odds, from their running sums down each lane. The next row has those across the lanes' totals."""
     lane = count_bits(bits(load(running, blocks) < uniform(state) * running[blocks, LANES - 1])) & (LANES - 1)
-    goal, block, span = uniform(state) * running[blocks - 1, lane], 0, blocks
+    goal = uniform(state) * running[blocks - 1, lane]
+    block = 0
+    span = blocks
     while span > 1:
         half = span >> 1
         block += half if running[block + half - 1, lane] < goal else 0
@@ -67,11 +72,14 @@ def _ahead(points: Blocks, count: int) -> bool:
 
 
 @step
-def _offer(points: Blocks, weights: Floats, starts: Starts, c: int, count: int, centers: Centers) -> None:
+def _offer(points: Blocks, weights: Floats, starts: Seeding, c: int, count: int, centers: Centers) -> None:
     """Draws and measures `count` offers, the first for centre c. The last row of the odds says when each lapses."""
-    nearest, running, blocks = starts.tables[0], starts.tables[1], len(weights)
+    nearest = starts.tables[0]
+    running = starts.tables[1]
+    blocks = len(weights)
     rounding = 2.5 if len(points.coarse) else 0  # the most that `distances` gives for one place
-    odds, across = full(running, 0), np.float32(0)
+    odds = full(running, 0)
+    across = np.float32(0)
     for block in range(blocks):
         near = load(nearest, block)
         if starts.kind == RANDOM or c == 0:
@@ -90,23 +98,32 @@ def _offer(points: Blocks, weights: Floats, starts: Starts, c: int, count: int, 
 
 
 @step
-def seed(points: Blocks, weights: Floats, k: int, starts: Starts, centers: Centers, labels: np.ndarray) -> float:
+def seed(points: Blocks, weights: Floats, k: int, starts: Seeding, centers: Centers, labels: np.ndarray) -> float:
     """Labels each point by its nearest of k starting centres, the first on a tie. Returns the cost of that.
 
     A place is drawn twice only when every place is taken.
     """
-    nearest, best, spare, blocks = starts.tables[0], starts.tables[2], starts.tables[3], len(weights)
+    nearest = starts.tables[0]
+    best = starts.tables[2]
+    spare = starts.tables[3]
+    blocks = len(weights)
     for block in range(blocks):
         store(nearest, block, 3e38)
         store(labels, block, 0)
-    offer, count, usual, cost = 0, 0, 0.0, 0.0
+    offer = 0
+    count = 0
+    usual = 0.0
+    cost = 0.0
     for c in range(k):
-        most, tries = -np.inf, max(starts.kind << starts.thrifty, 1) if c else 1
+        most = -np.inf
+        tries = max(starts.kind << starts.thrifty, 1) if c else 1
         while tries:
             if offer == count:
-                offer, count = 0, min((k - c) * (min(tries, 2) if starts.thrifty else tries), OFFERS) if c else 1
+                offer = 0
+                count = min((k - c) * (min(tries, 2) if starts.thrifty else tries), OFFERS) if c else 1
                 _offer(points, weights, starts, c, count, centers)
-            row, offer = starts.rows[offer], offer + 1
+            row = starts.rows[offer]
+            offer = offer + 1
             if nearest[row >> 4, row & 15] < starts.tables[1, blocks + 1, offer - 1]:
                 continue
             costs = full(nearest, 0)
@@ -122,9 +139,11 @@ def seed(points: Blocks, weights: Floats, k: int, starts: Starts, centers: Cente
                     costs = costs + new * load(weights, block)
             gain = cost - total(costs)
             if gain > most:
-                most, best, spare = gain, spare, best
+                most = gain
+                best, spare = spare, best
             tries = 0 if starts.thrifty and enough(gain, usual, cost, k - c) else tries - 1
-        cost, usual = cost - most, max(most, usual / 2)
+        cost = cost - most
+        usual = max(most, usual / 2)
         for block in range(blocks):
             new = load(best, block)  # a `where` on the labels would become a masked store, which is slow on AMD
             store(labels, block, larger(load(labels, block), smaller(recast(load(nearest, block) - new), c)))

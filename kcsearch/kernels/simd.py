@@ -18,14 +18,17 @@ from numba.extending import models, register_model
 intrinsic: Any = extending.intrinsic  # a caller leaves out the first parameter, which no annotation can say
 overload: Any = extending.overload
 
-QUAD, LANES, WIDE = 4, 16, 32
+QUAD = 4
+LANES = 16
+WIDE = 32
 FLAGS = ("contract", "arcp")  # not "nsz": `recast` shows the sign of a zero
 WORD = ir.IntType(32)
 
 
 class Vector(types.Type):
     def __init__(self, dtype: Any, lanes: int) -> None:
-        self.dtype, self.lanes = dtype, lanes
+        self.dtype = dtype
+        self.lanes = lanes
         super().__init__(name=f"Vector({dtype}, {lanes})")
 
 
@@ -72,7 +75,9 @@ def _loader(lanes: int) -> Any:
 
 
 # (array, row): vector number `row` of a contiguous array of any shape
-load_quad, load, load_wide = _loader(QUAD), _loader(LANES), _loader(WIDE)
+load_quad = _loader(QUAD)
+load = _loader(LANES)
+load_wide = _loader(WIDE)
 
 
 @intrinsic
@@ -167,13 +172,15 @@ def _unary(name: str) -> Any:
     return intrinsic(typed)
 
 
-round_off, magnitude = _unary("rint"), _unary("fabs")
+round_off = _unary("rint")
+magnitude = _unary("fabs")
 
 
 @intrinsic
 def total(_: Any, vector: Any) -> Any:
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        element, name = args[0].type.element, f"llvm.vector.reduce.fadd.v{vector.lanes}f{vector.dtype.bitwidth}"
+        element = args[0].type.element
+        name = f"llvm.vector.reduce.fadd.v{vector.lanes}f{vector.dtype.bitwidth}"
         return _call(builder, name, element, element(-0.0), args[0], fastmath=("reassoc", *FLAGS))
 
     return vector.dtype(vector), build

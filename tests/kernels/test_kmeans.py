@@ -1,3 +1,4 @@
+from fractions import Fraction
 from itertools import product
 
 import numpy as np
@@ -39,7 +40,7 @@ def test_every_result_is_a_local_optimum(seed, init, weighted, hartigan):
     result = kmeans(
         X, k, rng.choice([2, 19]), seed, init=init, weights=weights, algorithm="hartigan" if hartigan else "lloyd"
     )
-    assert_local_optimum(X, k, result, weights, hartigan)
+    assert_local_optimum(X, k, result, weights, hartigan, slack=1e-4 if len(result.costs) >= 16 else 1e-6)
     assert result.cost == pytest.approx(result.costs.min(), rel=1e-4, abs=1e-9)
 
 
@@ -125,6 +126,14 @@ def test_random_starts_are_uniform():
         ([[0], [1]], 2, {"init": "best"}),
         ([[0], [1]], 2, {"weights": [1, 0]}),
         ([[0], [1]], 2, {"restarts": 0}),
+        ([[0], [1]], 1.5, {}),
+        ([[0], [1]], 2, {"seed": "x"}),
+        ([[0], [1j]], 2, {}),
+        ([[0], [1]], 2, {"weights": [1, np.nan]}),
+        ([[0], [1]], 2, {"weights": [1e-200, 1e200]}),
+        ([[0], [1e100]], 1, {"weights": [1e200, 1e200]}),
+        ([[0], [np.nan]], 1, {"weights": [1, 1e100]}),
+        (np.ma.masked_equal([[0], [1], [-999]], -999), 2, {}),
     ],
 )
 def test_bad_input(X, k, options):
@@ -205,3 +214,68 @@ def test_every_kernel_draws_its_starts_at_the_right_odds(d, copies, init):
     X = np.pad(np.repeat([[0, 0], [0, 5], [6, 0], [6, 5]], copies, axis=0), ((0, 0), (0, d - 2)))
     costs = kmeans(X, 2, 20_000, init=init).costs
     assert np.mean(costs > 30 * copies) == pytest.approx(1 / 3 if init == "random" else 25 / (25 + 36 + 61), abs=0.02)
+
+
+def exact_cost(X, weights, labels):
+    X, weights = (np.vectorize(Fraction, otypes=[object])(array) for array in (X, weights))
+    clusters = [(X[labels == c], weights[labels == c]) for c in set(labels)]
+    return sum(w @ ((rows - w @ rows / w.sum()) ** 2).sum(axis=1) for rows, w in clusters)
+
+
+def assert_no_move_gains_in_fractions(X, k, result, weights):
+    cost = exact_cost(X, weights, result.labels)
+    assert len(set(result.labels)) == k
+    assert result.cost == pytest.approx(float(cost), rel=1e-9, abs=0)
+    for i, c in product(range(len(X)), range(k)):
+        moved = np.where(np.arange(len(X)) == i, c, result.labels)
+        assert exact_cost(X, weights, moved) >= cost * Fraction(9999, 10000)
+
+
+@pytest.mark.parametrize("far", [1e7, 1e12, 1e20, 1e140])
+@pytest.mark.parametrize("options", [{}, {"algorithm": "lloyd"}, {"init": [[0], [2], [1e200]]}, {"init": "random"}])
+def test_a_far_outlier_hides_nothing(far, options):
+    assert kmeans([[0], [1], [2], [100], [101], [102], [far]], 3, **options).cost == 4
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_extreme_distances_and_weights(seed):
+    rng = np.random.default_rng(seed)
+    X, weights = rng.normal(size=(18, 2)), np.ones(18)
+    X[: seed % 3] *= 10.0 ** rng.choice([5, 9, 16, 60])
+    weights[rng.integers(18, size=3)] = 10.0 ** rng.choice([-40, -7, 3, 6, 9, 46, 150], 3)
+    assert_no_move_gains_in_fractions(X, 4, kmeans(X, 4, 16, seed, weights=weights), weights)
+
+
+@pytest.mark.parametrize(("n", "d", "k"), [(9, 2, 3), (100, 1, 4), (20, 5, 4), (50, 6, 14), (90, 30, 3), (300, 3, 9)])
+def test_kernels_for_few_points_take_weights(n, d, k):
+    rng = np.random.default_rng(n)
+    X, weights = rng.random((n, d)), rng.uniform(0.1, 3, n)
+    result = kmeans(X, k, weights=weights)
+    assert_local_optimum(X, k, result, weights, slack=1e-3)
+    assert result.cost == pytest.approx(result.costs.min(), rel=1e-4)
+    heavy = np.where(np.arange(n) % 3, 1, 2000)
+    costs, results = local_optima(X, k, weights=heavy)
+    assert costs[0] == pytest.approx(float(exact_cost(X, heavy.astype(float), results[0])), rel=1e-12)
+    assert costs[0] <= 1.1 * kmeans(X, k, weights=heavy).cost
+
+
+@pytest.mark.parametrize(("d", "copies"), [(2, 3), (20, 3), (20, 30), (2, 200)])
+def test_every_kernel_draws_its_starts_by_weight(d, copies):
+    # A run ends split between top and bottom if both starts are on one short side.
+    corners, weights = np.array([[0, 0], [0, 5], [5.5, 0], [5.5, 5]]), np.array([2.0, 2, 1, 1])
+    X = np.pad(corners.repeat(copies, axis=0), ((0, 0), (0, d - 2)))
+    costs = kmeans(X, 2, 20_000, init="random", weights=weights.repeat(copies)).costs
+    assert np.mean(costs > 39 * copies) == pytest.approx(4 / 6 * 2 / 4 + 2 / 6 * 1 / 5, abs=0.02)
+
+
+@pytest.mark.parametrize("threads", ["4,2", "0", "", "many"])
+def test_any_setting_of_threads_gives_the_result(monkeypatch, threads):
+    X = np.random.default_rng(0).random((3000, 4))
+    expected = kmeans(X, 9, 32).cost
+    monkeypatch.setenv("OMP_NUM_THREADS", threads)
+    assert kmeans(X, 9, 32).cost == expected
+
+
+def test_no_seed_draws_one():
+    X = np.random.default_rng(0).random((200, 4))
+    assert (kmeans(X, 9, seed=None).costs != kmeans(X, 9, seed=None).costs).any()
