@@ -1,12 +1,7 @@
 # From the root of the repository: docker build -f docker/Dockerfile -t kcsearch:0.2.0 .
 FROM python:3.11-slim
 
-# KubeRay's health probes call wget.
-# hadolint ignore=DL3008
-RUN apt-get update \
-    && apt-get install --yes --no-install-recommends wget \
-    && rm -rf /var/lib/apt/lists/* \
-    && useradd --create-home --uid 1000 kcsearch
+RUN useradd --create-home --uid 1000 kcsearch
 
 # Every node needs exactly the same Ray. Keep rayVersion in rayjob.yaml equal to this.
 ARG RAY_VERSION=2.61.0

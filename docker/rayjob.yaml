@@ -12,6 +12,10 @@ spec:
     authOptions:
       mode: token # KubeRay makes the secret
     enableInTreeAutoscaling: true
+    autoscalerOptions:
+      securityContext: &container
+        allowPrivilegeEscalation: false
+        capabilities: {drop: [ALL]}
     headGroupSpec:
       rayStartParams:
         num-cpus: "0"
@@ -24,9 +28,7 @@ spec:
           containers:
             - name: head
               image: &image kcsearch:0.2.0 # push it to your registry, and name it here
-              securityContext: &container
-                allowPrivilegeEscalation: false
-                capabilities: {drop: [ALL]}
+              securityContext: *container
               env:
                 - name: KCSEARCH_DB
                   valueFrom:
@@ -51,3 +53,14 @@ spec:
                 resources:
                   requests: {cpu: "4", memory: 4Gi}
                   limits: {cpu: "4", memory: 4Gi}
+  submitterPodTemplate:
+    spec:
+      restartPolicy: Never
+      securityContext: *pod
+      containers:
+        - name: submitter # KubeRay fills in its command
+          image: *image
+          securityContext: *container
+          resources:
+            requests: {cpu: 500m, memory: 512Mi}
+            limits: {cpu: "1", memory: 1Gi}

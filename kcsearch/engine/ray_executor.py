@@ -22,7 +22,8 @@ from kcsearch.errors import InputError, RunError
 
 MAX_ATTEMPTS = 6  # a task that loses this many workers is killing them, by a crash or by using up their memory
 TASKS_PER_CPU = 2  # one runs and one waits: no worker idles, and the waiting ones are the autoscaler's demand signal
-CANCEL_TRIES, CANCEL_SECONDS = 10, 0.2
+CANCEL_TRIES = 10
+CANCEL_SECONDS = 0.2
 RECOUNT_SECONDS = 2.0  # counting CPUs is a call to the head node
 
 
@@ -65,7 +66,8 @@ class OnRay:
     def __init__(self, runner: Any, fixed_capacity: int | None) -> None:
         self._runner = runner
         self._fixed_capacity = fixed_capacity
-        self._cpus, self._recount_at = 0, 0.0
+        self._cpus = 0
+        self._recount_at = 0.0
         self._in_flight: dict[Future[Any], tuple[Task, Any]] = {}
         self._finished: SimpleQueue[Future[Any]] = SimpleQueue()
 

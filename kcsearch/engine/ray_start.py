@@ -3,25 +3,21 @@
 import logging
 import os
 import secrets
-import signal
 import site
 import socket
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
 from typing import Any
-from unittest.mock import Mock, patch
 from urllib.parse import urlsplit
 
-import psutil
 import ray
-from ray._private import ray_constants, services
-from ray._private.authentication_test_utils import reset_auth_token_state
-from ray._private.node import Node
 from ray.exceptions import AuthenticationError
 
+from kcsearch.engine.interrupts import signals_held
+from kcsearch.engine.ray_internals import agent_pids, discreet_init, is_cluster_node, lean_loopback_node, reload_token
 from kcsearch.errors import InputError, RunError
 
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
@@ -54,17 +50,11 @@ def loopback_only() -> Iterator[dict[str, str]]:
     with ExitStack() as stack:
         folder = stack.enter_context(_private_folder())
         (folder / "ray_bootstrap_config.yaml").write_text("{}")  # in HOME, the only way to skip the metadata queries
-        stack.callback(reset_auth_token_state)  # Ray caches the token for the life of the process
-        stack.enter_context(
-            patch.dict(os.environ, _PRIVATE, RAY_AUTH_TOKEN=secrets.token_hex(), RAY_TMPDIR=str(folder))
-        )
+        stack.callback(reload_token)
+        stack.enter_context(_environment(**_PRIVATE, RAY_AUTH_TOKEN=secrets.token_hex(), RAY_TMPDIR=str(folder)))
         os.environ.pop("RAY_REDIS_ADDRESS", None)  # it belongs to the user's own cluster
-        reset_auth_token_state()
-        # This process read two of the variables when it imported Ray.
-        stack.enter_context(
-            patch.multiple(ray_constants, ENABLE_RAY_CLUSTER=False, RAY_ENABLE_UV_RUN_RUNTIME_ENV=False)
-        )
-        stack.enter_context(_lean())
+        reload_token()
+        stack.enter_context(lean_loopback_node())
         yield {"HOME": str(folder), "PYTHONUSERBASE": site.getuserbase(), **ONE_THREAD}
 
 
@@ -74,13 +64,13 @@ def embedded(cpus: int | None) -> Iterator[None]:
     size = {"num_cpus": cpus, "object_store_memory": OBJECT_STORE_BYTES}
     with loopback_only() as start_up, ExitStack() as stack:
         stack.callback(ray.shutdown, wait_for_processes=True)
-        with _signals_held(), patch.dict(os.environ, start_up):  # Ray cannot shut down a node that is half started
+        with signals_held(), _environment(**start_up):  # Ray cannot shut down a node that is half started
             try:
                 _init(address="local", _node_ip_address="127.0.0.1", **size, **LOOPBACK_NODE)
             except Exception as error:  # Ray raises a bare Exception when its node does not come up
                 raise RunError(f"Ray did not start (--workers 0 runs without it): {_cause(error)}") from error
             # Left to themselves, the node's agents would spend a minute reporting its death to nobody.
-            stack.enter_context(_if_killed('kill -9 "$@"', *_agent_pids()))
+            stack.enter_context(_if_killed('kill -9 "$@"', *agent_pids()))
         yield
 
 
@@ -98,11 +88,13 @@ def _join(address: str) -> None:
     if address != "auto":
         _check_reachable(address)
     try:
-        with patch.dict(os.environ, _IMPATIENT | dict(os.environ)):
-            reset_auth_token_state()  # it reads the environment again
+        with _environment(**_IMPATIENT | dict(os.environ)):
+            reload_token()
             _init(address=address)
     except AuthenticationError as error:
-        raise RunError(f"the Ray cluster at {address} refused us: set RAY_AUTH_TOKEN to its token") from error
+        # Ray raises the same error for a wrong token as for a cluster that expects none.
+        remedy = "set RAY_AUTH_TOKEN to its token, or RAY_AUTH_MODE=disabled if it runs without authentication"
+        raise RunError(f"cannot authenticate with the Ray cluster at {address}: {remedy}") from error
     except (ConnectionError, RuntimeError) as error:
         raise RunError(f"cannot join a Ray cluster at {address}: {_cause(error)}") from error
 
@@ -113,29 +105,21 @@ def _cause(error: Exception) -> str:
 
 
 def _init(**options: Any) -> None:
-    # Ray would replace the handler of SIGTERM, and record our command line, which may hold the database's password.
-    with patch.multiple(
-        "ray._private.utils", set_sigterm_handler=lambda _: None, get_entrypoint_name=lambda: "kcsearch"
-    ):
+    with discreet_init():
         ray.init(logging_level=logging.ERROR, log_to_driver=False, **options)
 
 
 @contextmanager
-def _signals_held() -> Iterator[None]:
-    """Ctrl-C and SIGTERM take effect at the end. A signal mask would not do, since Ray's processes inherit it."""
-    held: list[int] = []
-    with ExitStack() as stack:
-        stack.callback(lambda: signal.raise_signal(held[0]) if held else None)
-        with suppress(ValueError):  # outside the main thread, which alone gets signals
-            for number in (signal.SIGINT, signal.SIGTERM):
-                handler = signal.signal(number, lambda received, _: held.append(received))
-                stack.callback(signal.signal, number, handler or signal.SIG_DFL)
+def _environment(**variables: str) -> Iterator[None]:
+    """Sets variables, and afterwards undoes every change to the environment, Ray's own too."""
+    saved = dict(os.environ)
+    os.environ.update(variables)
+    try:
         yield
-
-
-def _agent_pids() -> list[str]:
-    (raylet,) = ray._private.worker.global_worker.node.all_processes[ray_constants.PROCESS_TYPE_RAYLET]
-    return [str(p.pid) for p in psutil.Process(raylet.process.pid).children() if "agent" in p.name().lower()]
+    finally:
+        for name in os.environ.keys() - saved.keys():
+            del os.environ[name]
+        os.environ.update(saved)
 
 
 def _check_reachable(address: str) -> None:
@@ -149,22 +133,8 @@ def _check_reachable(address: str) -> None:
         raise InputError(f"a Ray address is HOST:PORT, ray://HOST:PORT or auto, not {address!r}") from None
     except OSError as error:
         raise RunError(f"cannot reach a Ray cluster at {address}: {error.strerror or error}") from error
-    if not url.scheme and not services.find_node_ids():
+    if not url.scheme and not is_cluster_node():
         raise RunError(f"this machine is no node of the Ray cluster at {address}: use `ray job submit` or ray://")
-
-
-@contextmanager
-def _lean() -> Iterator[None]:
-    """Leaves out the dashboard, the autoscaler and log forwarding, and runs the node's agent as a minimal install does.
-
-    Each is a Python process that is slow to start, and `ray.init` has no switch for it. If a later Ray renames these
-    functions, the patches do nothing and only the start is slower.
-    """
-    with (
-        patch.multiple(Node, create=True, start_api_server=Mock(), start_monitor=Mock(), start_log_monitor=Mock()),
-        patch("ray._private.utils.get_dashboard_dependency_error", ImportError, create=True),
-    ):
-        yield
 
 
 @contextmanager

@@ -41,6 +41,16 @@ def test_the_files_agree_and_publish_ports_on_loopback_only():
     assert all(port.startswith("127.0.0.1:") for service in services.values() for port in service.get("ports", []))
 
 
+def test_every_pod_suits_a_restricted_namespace():
+    cluster = RAYJOB["rayClusterSpec"]
+    templates = [group["template"] for group in (cluster["headGroupSpec"], *cluster["workerGroupSpecs"])]
+    pods = [template["spec"] for template in (*templates, RAYJOB["submitterPodTemplate"])]
+    for pod in pods:
+        assert pod["securityContext"] == {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}}
+    for container in [cluster["autoscalerOptions"], *(container for pod in pods for container in pod["containers"])]:
+        assert container["securityContext"] == {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
+
+
 def start_postgres(host, service, folder):
     """Debian's server, set up as the entry point of the postgres image would."""
     programs = max(Path("/usr/lib/postgresql").glob("*/bin"))

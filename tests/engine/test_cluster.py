@@ -116,6 +116,7 @@ def test_a_wrong_or_missing_token_is_named(cluster, tmp_path, token):
     )
     assert "RunError" in done.stderr.splitlines()[-1]
     assert "RAY_AUTH_TOKEN" in done.stderr.splitlines()[-1]
+    assert "RAY_AUTH_MODE=disabled" in done.stderr.splitlines()[-1]
 
 
 def test_a_closed_port_is_unreachable():
