@@ -11,7 +11,18 @@ FLOAT32_EXACT = 2**24  # generated coordinates stay below this, so that float32 
 
 
 def check_shape(n: int, d: int, k: int = 1) -> None:
-    """Refuse a problem of n points in d dimensions and k clusters that is empty, impossible or past a limit."""
+    """Refuse a problem that is empty, impossible or past a limit.
+
+    Parameters
+    ----------
+    n, d, k : int
+        The numbers of points, dimensions and clusters.
+
+    Raises
+    ------
+    InputError
+        Naming the number that is wrong.
+    """
     if 1 <= k <= n <= MAX_POINTS and 1 <= d <= MAX_DIMENSIONS and k <= MAX_CLUSTERS:
         return  # the usual way is quick, since a call of `kmeans` may take only microseconds
     for name, value, limit in (("points", n, MAX_POINTS), ("dimensions", d, MAX_DIMENSIONS), ("k", k, MAX_CLUSTERS)):

@@ -1,29 +1,25 @@
-"""Which columns are coordinates."""
+"""Which columns are coordinates, by their names and the kind of their values."""
 
-import logging
 import re
-from collections.abc import Sequence
-
-import numpy as np
+from collections.abc import Iterable, Sequence
 
 from kcsearch.errors import InputError
-from kcsearch.points.exact import Points
 
 Columns = str | Sequence[str | int] | None
-log = logging.getLogger("kcsearch")
 
-NOT_A_COORDINATE = re.compile(
-    r"unnamed: \d+|#|n[or]\.?|row[ _.]?(name)?s?|"
-    r"(.*[ _.])?(id|idx|index|label|class|cluster|target|species|category|group)s?",
-    re.IGNORECASE,
-)
-CHANCE_COUNT = 5  # fewer points than this often count 0, 1, 2... by chance
-MOST_CLASSES = 20  # a column with more values than this does not look like class numbers
+# These patterns match a name after `_words`.
+ROW_NAMES = re.compile(r"(unnamed \d+|#|row( ?name)?s?|(.* )?(id|idx)s?|id .*)")
+CLASSES = re.compile(r"(label|class|cluster|target|species|category|group)s?")
+# No coordinate if it holds whole numbers. With fractions, such a name may be a measurement's, as NO is a gas.
+COUNTERS = re.compile(r"index|n[or]|.* (label|cluster|target|species)s?")
+# As likely a measurement as not if it holds whole numbers, like "UV index" or "age group". With fractions it is one.
+CODES = re.compile(r".* (index|class|category|group)s?|(.* )?(n[or]|number|code|key|serial|zip)")
 
 
 def chosen(columns: Columns, names: Sequence[str] | None, width: int) -> list[int]:
     """The positions that the user asks for: names, numbers from 1, ranges such as 2-5, or `all`."""
-    items = [str(item).strip() for item in (columns.split(",") if isinstance(columns, str) else columns or ())]
+    given = columns.split(",") if isinstance(columns, str) else columns or ()
+    items = [str(item).strip() for item in given]
     if names and items and all(item in names for item in items):
         return [names.index(item) for item in items]
     positions: list[int] = []
@@ -34,52 +30,63 @@ def chosen(columns: Columns, names: Sequence[str] | None, width: int) -> list[in
         elif names and item in names:
             positions.append(names.index(item))
         else:
-            known = f" or the names {', '.join(names)[:200]}" if names else ""
+            known = f" or the names {', '.join(map(repr, names))[:200]}" if names else ""
             raise InputError(f"no column {item!r}: --columns takes the numbers 1 to {width}{known}")
     return positions
 
 
-def coordinates(names: Sequence[str] | None, numeric: Sequence[bool]) -> list[int]:
-    """The columns that hold numbers and are not named as an index or a label. Says which it leaves out."""
-    named = [
-        bool(names and (NOT_A_COORDINATE.fullmatch(names[j]) or j == 0 == len(names[0]))) for j in range(len(numeric))
-    ]
-    kept = [j for j in range(len(numeric)) if numeric[j] and not named[j]]
+def coordinates(names: Sequence[str] | None, numeric: dict[int, Iterable[object]]) -> list[int]:
+    """The columns of numbers that are not named as an index or a label. `numeric` holds a sample of each."""
+    kept = []
+    doubtful = []
+    for position, values in numeric.items():
+        name = _words(names[position]) if names else "?"
+        if (position == 0 and not name) or ROW_NAMES.fullmatch(name) or CLASSES.fullmatch(name):
+            continue
+        is_counter = COUNTERS.fullmatch(name)
+        if (is_counter or CODES.fullmatch(name)) and not any(map(_has_fraction, values)):
+            if is_counter:
+                continue
+            doubtful.append(position)
+        kept.append(position)
     if not kept:
         raise InputError("no column of coordinates, only text, an index or labels; --columns chooses")
-    if left_out := sorted(set(range(len(numeric))) - set(kept)):
-        log.warning("not read as coordinates: %s; --columns chooses", ", ".join(title(j, names) for j in left_out))
+    if doubtful and len(kept) > 1:
+        raise column_doubt(doubtful[0], "is named like an index or a label", kept, names)
     return kept
 
 
-def refuse_doubtful(points: Points, kept: list[int], names: Sequence[str] | None) -> None:
-    """Stop at a first or last column whose values look like row numbers or class numbers."""
-    if len(kept) == 1 or (names and _are_axes([names[j] for j in kept])):
-        return
-    n, one = len(points.integers), points.scale.denominator
-    for end, others in ((0, kept[1:]), (-1, kept[:-1])):
-        column = points.integers[:, end]
-        if abs(column[0]) > n * one or column[0] % one or (column % one).any() or abs(column).max() > n * one:
-            continue
-        column = (column // one).astype(np.int64) if one < 2**62 or column.dtype == object else column
-        values = np.unique(column)
-        if values[0] not in (0, 1) or values[-1] - values[0] != len(values) - 1:
-            continue
-        counts = len(values) == n >= 3 and (one > 1 or (np.diff(column) == 1).all())
-        varied = one > 1 or len(np.unique(points.integers[:1000, -1 - end])) > 3 * len(values)
-        classes = 2 <= len(values) <= min(MOST_CLASSES, n // 3) and varied
-        doubt = f"{title(kept[end], names)} looks like {'an index' if counts else 'class labels'}"
-        advice = f"give --columns {','.join(str(j + 1) for j in others)[:60]} to leave it out, or --columns all"
-        if (counts and n >= CHANCE_COUNT) or ((counts or classes) and one > 1):
-            raise InputError(f"{doubt}: {advice}")
-        if counts or classes:  # among integers, a narrow coordinate is as likely
-            log.warning("%s, but is read as a coordinate: %s", doubt, advice)
+def column_doubt(position: int, cause: str, kept: list[int], names: Sequence[str] | None) -> InputError:
+    """The error for a column that may or may not be a coordinate, with the two ways to settle it."""
+    without = spans(j + 1 for j in kept if j != position)
+    advice = f"give --columns {without} to leave it out, or --columns {spans(j + 1 for j in kept)} to read it"
+    return InputError(f"{title(position, names)} {cause}: {advice}")
 
 
 def title(position: int, names: Sequence[str] | None) -> str:
+    """A column as messages name it."""
     return f"column {position + 1}" + (f" ({names[position][:30]!r})" if names and names[position] else "")
 
 
-def _are_axes(names: list[str]) -> bool:
-    """Such as x, y, z or V1, V2."""
-    return set("".join(names).lower()) <= set("xyzw") or len({name.rstrip("0123456789") for name in names}) == 1
+def spans(numbers: Iterable[int]) -> str:
+    """Numbers as `--columns` takes them, such as 1-3,7."""
+    runs: list[list[int]] = []
+    for number in numbers:
+        if runs and runs[-1][1] == number - 1:
+            runs[-1][1] = number
+        else:
+            runs.append([number, number])
+    return ",".join(str(low) if low == high else f"{low}-{high}" for low, high in runs)
+
+
+def _words(name: str) -> str:
+    """CustomerID, customer_id and Customer.Id are all "customer id"."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    return " ".join(re.findall(r"[^\s_.:-]+", spaced.lower()))
+
+
+def _has_fraction(value: object) -> bool:
+    try:
+        return float(str(value).replace(",", ".")) % 1 > 0
+    except ValueError:
+        return False

@@ -5,38 +5,61 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from itertools import repeat
 
 import numpy as np
 
-from kcsearch.arrays import Floats, Integers, integers
+from kcsearch.arrays import FLOAT_BITS, NARROW_BITS, Floats, Integers, Whole, integers, magnitude
 from kcsearch.errors import InputError
 from kcsearch.limits import MAX_DIGITS, MAX_EXPONENT
 
-EXACT_POWERS = 22  # float64 holds the powers of ten up to this one
-FLOAT_DIGITS = 15  # distinct decimals of this many digits are distinct as float64
+EXACT_POWERS = 22  # 5²² < 2⁵³ < 5²³, so float64 holds the powers of ten up to this one
+FLOAT_DIGITS = 15  # 10¹⁵ < 2⁵², so distinct decimals of this many digits are distinct as float64
+WIDE_FLOAT_BITS = 500  # whole numbers stay floats up to here, where sums of their squares are still finite
+BLOCK = 2**14  # numbers converted at once, so that no temporary array is large
 WITHIN_LIMITS = decimal.Context(
     prec=MAX_DIGITS,
     Emin=-MAX_EXPONENT,
     Emax=MAX_EXPONENT,
     traps=[decimal.InvalidOperation, decimal.Inexact, decimal.Overflow, decimal.Subnormal],
 )
-AS_ZEROS = bytes.maketrans(b".123456789", b"0" * 10)
 UNROUNDED = decimal.Context(prec=decimal.MAX_PREC)
+AS_ZEROS = bytes.maketrans(b".123456789", b"0" * 10)
 
 
 @dataclass(frozen=True, eq=False)
 class Points:
-    """Exact coordinates: `integers` × `scale` is what the user gave."""
+    """Exact coordinates: `integers` × `scale` is what the user gave.
 
-    integers: Integers  # (n, d)
+    Attributes
+    ----------
+    whole : ndarray of shape (n, d)
+        The values of `integers` in the most compact form, which is float64 for floats that are too wide for int64.
+    scale : Fraction
+    names : tuple of str, optional
+        The names of the columns, if the source had any.
+    """
+
+    whole: Whole
     scale: Fraction
+    names: tuple[str, ...] | None = None
+
+    @cached_property
+    def integers(self) -> Integers:
+        """The coordinates over `scale`, of shape (n, d): int64, or Python ints where that is too narrow."""
+        return integers(self.whole) if self.whole.dtype.kind == "f" else self.whole
 
     def floats(self) -> Floats:
-        """The nearest float64 to each coordinate."""
+        """The nearest float64 to each coordinate.
+
+        Returns
+        -------
+        ndarray of shape (n, d)
+        """
         top, bottom = self.scale.as_integer_ratio()
-        if max(_largest(self.integers) * top, top, bottom) <= 2**53:
-            return self.integers.astype(float) * top / bottom
+        if max(magnitude(self.whole) * top, top, bottom) <= 2**FLOAT_BITS:  # only the division rounds
+            return self.whole.astype(float) * top / bottom
         try:
             return (self.integers.astype(object) * top / bottom).astype(float)
         except OverflowError:
@@ -44,9 +67,21 @@ class Points:
 
 
 def common_scale(parts: Sequence[Points]) -> tuple[list[Integers], Fraction]:
-    """The integers of each part on the coarsest scale that holds them all."""
-    tops, bottoms = zip(*(part.scale.as_integer_ratio() for part in parts), strict=True)
-    scale = Fraction(math.gcd(*tops), math.lcm(*bottoms))
+    """Put several point sets on the coarsest scale that holds them all.
+
+    Parameters
+    ----------
+    parts : sequence of Points
+
+    Returns
+    -------
+    integers : list of ndarray
+        Of each part, on that scale.
+    scale : Fraction
+    """
+    top = math.gcd(*(part.scale.numerator for part in parts))
+    bottom = math.lcm(*(part.scale.denominator for part in parts))
+    scale = Fraction(top, bottom)
     return [_times(part.integers, int(part.scale / scale)) for part in parts], scale
 
 
@@ -58,24 +93,28 @@ def from_floats(X: Floats) -> Points:
 def is_short(text: str, separator: str = " ") -> bool:
     """Whether the text has only decimals without exponents, and so short that float64 tells them apart."""
     marks = text.encode(errors="replace").translate(AS_ZEROS)
-    return not marks.translate(None, f"0+- \n{separator}".encode()) and b"0" * (FLOAT_DIGITS + 1) not in marks
+    has_other_characters = bool(marks.translate(None, f"0+- \n{separator}".encode()))
+    return not has_other_characters and b"0" * (FLOAT_DIGITS + 1) not in marks
 
 
 def from_text(cells: Sequence[str]) -> Points:
     """Decimals as written. Raises ValueError or ArithmeticError if `fault` objects to any of them."""
-    if is_short(" ".join(cells)) and (points := short_decimals(np.array(cells, dtype=float))):
+    points = short_decimals(np.array(cells, dtype=float)) if is_short(" ".join(cells)) else None
+    if points:
         return points
     with decimal.localcontext(UNROUNDED):
-        values = list(map(WITHIN_LIMITS.normalize, map(WITHIN_LIMITS.create_decimal, map(str.strip, cells))))
+        written = map(WITHIN_LIMITS.create_decimal, map(str.strip, cells))
+        values = list(map(WITHIN_LIMITS.normalize, written))
         places = -int(sum(values, decimal.Decimal()).as_tuple().exponent)  # an exact sum keeps the finest place
         whole = list(map(int, map(UNROUNDED.scaleb, values, repeat(decimal.Decimal(places)))))
     return Points(integers(whole), Fraction(1, 10**places))
 
 
 def from_fractions(values: Sequence[Fraction]) -> Points:
+    """Fractions over their least common denominator."""
     bottom = math.lcm(*(value.denominator for value in values))
     whole = integers([value.numerator * (bottom // value.denominator) for value in values])
-    if max(bottom, _largest(whole)) > 10 ** (2 * MAX_EXPONENT + MAX_DIGITS):
+    if max(bottom, magnitude(whole)) > 10 ** (2 * MAX_EXPONENT + MAX_DIGITS):
         raise InputError(f"the numbers are past the limits of {MAX_DIGITS} digits and 1e±{MAX_EXPONENT}")
     return Points(whole, Fraction(1, bottom))
 
@@ -94,37 +133,51 @@ def fault(cell: str) -> str | None:
 
 
 def short_decimals(X: Floats) -> Points | None:
-    """Dividing one exact float by another rounds as parsing the decimal does, so the test below is exact."""
-    largest, bound = float(np.abs(X).max()), 10.0 ** np.finfo(X.dtype).precision
+    """The decimals with the fewest places that round to X, if they are short enough to be the only such ones.
+
+    Dividing one exact float by another rounds as parsing the decimal does, so the test is exact.
+    """
+    largest = max(float(X.max()), -float(X.min()))
+    bound = 10.0 ** np.finfo(X.dtype).precision
+    values = X.ravel()
+    whole = np.empty(X.size, dtype=np.int64)
     for places in range(EXACT_POWERS + 1):
         power = np.float64(10**places)
-        if largest * power >= bound:
+        if largest * float(power) >= bound:
             break
-        for part in (X[:64], X):  # a few rows turn down most candidates
-            whole = np.rint(part * power)
-            if not np.array_equal((whole / power).astype(X.dtype, copy=False), part):
+        for start in range(0, X.size, BLOCK):
+            block = values[start : start + BLOCK]
+            rounded = np.rint(block * power)
+            if not np.array_equal((rounded / power).astype(X.dtype, copy=False), block):
                 break
+            whole[start : start + BLOCK] = rounded
         else:
-            return Points(whole.astype(np.int64), Fraction(1, 10**places))
+            return Points(whole.reshape(X.shape), Fraction(1, 10**places))
     return None
 
 
 def _binary(X: Floats) -> Points:
-    mantissas, exponents = np.frexp(X)
-    whole = np.ldexp(mantissas, 53).astype(np.int64)
-    lowest_bits = exponents - 53 + np.bitwise_count((whole & -whole) - 1)
-    places = -int(lowest_bits.min(where=whole != 0, initial=0))
-    if exponents.max(where=whole != 0, initial=-places) + places <= 62:
-        return Points(np.ldexp(X, places).astype(np.int64), Fraction(1, 2**places))
-    shifts = exponents - 53 + places
-    return Points((whole >> np.maximum(-shifts, 0)).astype(object) << np.maximum(shifts, 0), Fraction(1, 2**places))
+    """Floats times the least power of two that makes them all whole, which changes only their exponents."""
+    values = X.ravel()
+    places = max(_binary_places(values[start : start + BLOCK]) for start in range(0, X.size, BLOCK))
+    bits = math.frexp(max(X.max(), -X.min()))[1] + places
+    scale = Fraction(1, 2**places)
+    if bits <= NARROW_BITS:
+        return Points(np.ldexp(X, places, out=np.empty(X.shape, np.int64), casting="unsafe"), scale)
+    if bits <= WIDE_FLOAT_BITS:
+        return Points(np.ldexp(X, places, order="C"), scale)
+    return Points(np.frompyfunc(lambda value: int(Fraction(value) / scale), 1, 1)(X), scale)
 
 
-def _largest(X: Integers) -> int:
-    return max(int(X.max()), -int(X.min()))
+def _binary_places(values: Floats) -> int:
+    """The most binary places that any of the values has."""
+    fractions, exponents = np.frexp(values)
+    mantissas = (fractions * 2.0**FLOAT_BITS).astype(np.int64)
+    trailing_zeros = np.bitwise_count((mantissas & -mantissas) - 1)
+    return int((FLOAT_BITS - exponents - trailing_zeros).max(where=mantissas != 0, initial=0))
 
 
 def _times(X: Integers, factor: int) -> Integers:
     if factor == 1:
         return X
-    return X * factor if max(_largest(X), 1) * factor < 2**62 else integers(X.astype(object) * factor)
+    return X * factor if max(magnitude(X), 1) * factor < 2**NARROW_BITS else integers(X.astype(object) * factor)

@@ -1,219 +1,279 @@
-"""Points and labels from a file, standard input or an array."""
+"""Points from a file, standard input or an array."""
 
-import csv
-import io
-import os
+import logging
 import re
-import sys
-import unicodedata
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
-from numbers import Rational
-from operator import itemgetter
-from pathlib import Path
+from numbers import Number, Rational
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from kcsearch.arrays import Labels, integers
+from kcsearch.arrays import integers
 from kcsearch.errors import InputError
 from kcsearch.limits import check_shape
-from kcsearch.partitions import canonical
-from kcsearch.points import exact
-from kcsearch.points.columns import NOT_A_COORDINATE, Columns, chosen, coordinates, refuse_doubtful, title
+from kcsearch.points import doubts, exact
+from kcsearch.points.columns import Columns, chosen, coordinates, spans, title
 from kcsearch.points.exact import Points
-from kcsearch.points.table import NUMBER_LIKE, Row, Table
+from kcsearch.points.sources import PointsLike, as_array, log, name_of, opened
+from kcsearch.points.table import MINUS_SIGNS, QUANTITY, SAMPLE, Block, Layout, Table, is_quantity
 
-PointsLike = str | os.PathLike[str] | Points | ArrayLike
-MISSING = {"", "nan", "na", "n/a", "#n/a", "inf"}
-SWAP_MARKS = str.maketrans(",.", ".,")
+READING_KEYS = ("columns", *Layout._fields)  # the keywords of `read_points` that are also flags
+SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+MOST_LISTED = 60  # characters of one list in the line that says what was read
 
 
-def read_points(source: PointsLike, columns: Columns = None, *, square: bool = False) -> Points:
-    """The exact points in a text or .npy file, on standard input ("-"), or in an array, a row for each point.
+def read_points(
+    source: PointsLike,
+    columns: Columns = None,
+    *,
+    header: bool | None = None,
+    skip_rows: int = 0,
+    skip_footer: int | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    square: bool = False,
+) -> Points:
+    """Read points exactly, a row for each. Every function that takes points also takes the result.
 
-    `square` reads a matrix: all columns count, but for a first one of row names, which makes the table one too wide.
+    What was read is logged in one line, to the logger "kcsearch.points".
+
+    Parameters
+    ----------
+    source : path, array, data frame or Points
+        A text or .npy file, or "-" for standard input.
+    columns : str or sequence, optional
+        The coordinates: names, numbers from 1, ranges such as "2-5", or "all". By default they are the columns of
+        numbers that are not named as an index or a label.
+    header : bool, optional
+        Whether the table's first row names the columns. By default it does if it is text.
+    skip_rows : int, default 0
+        The number of lines to skip at the top of the file.
+    skip_footer : int, optional
+        The number of rows to skip at the end. 0 says that the last row is a point, even if it looks like a total.
+    separator : str, optional
+        The character between values, or "tab" or "space". By default it is detected.
+    decimal : {".", ","}, optional
+        The decimal mark. The other of the two may then separate thousands. By default it is detected.
+    square : bool, default False
+        Read a matrix, of which every column counts but a first one of row names.
+
+    Returns
+    -------
+    Points
+        `integers` × `scale` is what the source holds.
+
+    Raises
+    ------
+    InputError
+        If a value is no finite number, or if the source could be read in two ways. The message names the flag that
+        settles it, and the keyword here has the same name.
+
+    Examples
+    --------
+    >>> import pathlib, kcsearch
+    >>> _ = pathlib.Path("gdp.csv").write_text("country;2019;2020\\nA;5,1;3,5\\nB;4,9;3\\n")
+    >>> points = kcsearch.read_points("gdp.csv", header=True)
+    >>> points.integers.tolist(), points.scale, points.names
+    ([[51, 35], [49, 30]], Fraction(1, 10), ('2019', '2020'))
     """
     if isinstance(source, Points):
         return source
-    with _opened(source) as content:
-        if isinstance(content, Table) and square and columns is None:
-            columns = f"{1 + (content.width == content.height + 1)}-{content.width}"
+    layout = _checked(Layout(header, skip_rows or 0, skip_footer, separator, decimal))
+    with opened(source, layout) as content:
         if isinstance(content, Table):
-            return _from_table(content, columns)
-        return _from_array(content, [str(name) for name in getattr(source, "columns", ())] or None, columns)
+            names = content.names
+            width = content.width
+            skipped = content.skipped
+            points, kept = _from_table(content, columns, square)
+        else:
+            if layout.skip_rows or layout.skip_footer or layout.header:
+                raise InputError("an array has no header or lines to skip; those options are for text files")
+            names = _frame_names(source)
+            X, kept = _array_columns(content, names, "all" if square and not names else columns)
+            width = content.size // len(X)
+            skipped = []
+            points = _from_array(X)
+    _announce(source, len(points.whole), kept, width, names, skipped)
+    return replace(points, names=tuple(names[j] for j in kept) if names else None)
 
 
-def read_labels(source: PointsLike, count: int | None = None) -> Labels:
-    """A number or name for each point. Labels that are 0 to k − 1 stay; others are numbered as they appear."""
-    with _opened(source.integers if isinstance(source, Points) else source) as content:
-        values = _label_cells(content) if isinstance(content, Table) else np.atleast_1d(content.squeeze())
-        if values.ndim != 1 or not values.size:
-            raise InputError("labels must be one column or one row")
-        if count not in (None, len(values)):
-            raise InputError(f"{len(values):,} labels for {count:,} points")
-        distinct, inverse = np.unique(values.astype(str) if values.dtype == object else values, return_inverse=True)
-        if missing := MISSING & {str(value).lower() for value in distinct}:
-            raise InputError(f"a label is missing ({missing.pop()!r})")
-        try:
-            numbers = distinct.astype(float)
-        except ValueError:
-            _refuse_look_alikes(distinct.tolist() if isinstance(content, Table) else [])
-            return canonical(inverse)
-        from_zero = np.array_equal(np.unique(numbers), np.arange(len(numbers)))
-        return numbers.astype(np.int64)[inverse] if from_zero else canonical(numbers[inverse])
+def coordinate_array(source: Any) -> NDArray[Any]:
+    """The columns of an array or a data frame that `read_points` would read, with their values as they are.
+
+    Parameters
+    ----------
+    source : array or data frame
+
+    Returns
+    -------
+    ndarray
+        Without a frame's text, index and label columns. It may be a view of `source`, and of dtype object.
+
+    Raises
+    ------
+    InputError
+        If a value is masked, the rows differ in length, or a column is doubtful.
+    """
+    X = as_array(source)
+    names = _frame_names(source)
+    if not names:
+        return X
+    X, kept = _array_columns(X, names, None)
+    _announce(source, len(X), kept, len(names), names, [])
+    return X
 
 
-@contextmanager
-def _opened(source: Any) -> Iterator[Table | NDArray[Any]]:
-    """The table or the array in a source. Errors within the block are given the source's name."""
-    if not isinstance(source, str | os.PathLike):
-        yield _array(source)
-        return
-    name = "standard input" if source == "-" else source
-    try:
-        with ExitStack() as stack:
-            file: Any = sys.stdin.buffer if source == "-" else stack.enter_context(Path(source).open("rb"))
-            file = file if hasattr(file, "peek") else io.BufferedReader(io.BytesIO(file.read()))
-            if file.peek(6).startswith(np.lib.format.MAGIC_PREFIX):
-                yield _npy(source if source != "-" and Path(source).is_file() else io.BytesIO(file.read()))
-            else:
-                text = io.TextIOWrapper(file, encoding="utf-8-sig", errors="replace")
-                stack.callback(text.detach)
-                yield Table(text)
-    except csv.Error as error:
-        raise InputError(f"{name}: a quote is not closed, or a cell is too long ({error})") from None
-    except (InputError, OSError) as error:
-        raise InputError(f"{name}: {getattr(error, 'strerror', None) or error}") from None
+def _checked(layout: Layout) -> Layout:
+    for name in ("skip_rows", "skip_footer"):
+        count = getattr(layout, name)
+        if count is not None and not (isinstance(count, int) and 0 <= count < 2**31):
+            raise InputError(f"{name} must be a number of lines, not {count!r}")
+    if layout.header not in (None, True, False):
+        raise InputError(f"header must be true or false, not {layout.header!r}")
+    if layout.decimal not in (None, ".", ","):
+        raise InputError(f"the decimal mark must be . or , and not {layout.decimal!r}")
+    if layout.separator is None:
+        return layout
+    separator = SEPARATOR_NAMES.get(str(layout.separator), str(layout.separator))
+    if not re.fullmatch(r'[^\w".+\r\n-]', separator):
+        raise InputError(f"the separator must be tab, space or one character such as ; and not {separator!r}")
+    return layout._replace(separator=separator)
 
 
-def _npy(source: Any) -> NDArray[Any]:
-    try:  # mapped, so that the shape is checked before the numbers are read
-        return np.load(source, mmap_mode=None if isinstance(source, io.BytesIO) else "r", allow_pickle=False)
-    except (ValueError, EOFError, OverflowError, MemoryError) as error:
-        raise InputError(f"not a whole .npy array of numbers (pickled objects are never loaded): {error}") from None
+def _announce(source: Any, n: int, kept: list[int], width: int, names: list[str] | None, skipped: list[int]) -> None:
+    def listed(text: str) -> str:
+        return text if len(text) <= MOST_LISTED else text[:MOST_LISTED] + "..."
+
+    def described(positions: list[int]) -> str:
+        titles = ", ".join(repr(names[j]) for j in positions if names[j]) if names else ""
+        numbers = f"column{'s' * (len(positions) > 1)} {listed(spans(j + 1 for j in positions))}"
+        return f"{numbers} ({listed(titles)})" if titles else numbers
+
+    shape = f"{n:,} point{'s' * (n > 1)} in {len(kept):,} dimension{'s' * (len(kept) > 1)}"
+    line = f"Read {shape} from {name_of(source)}: {described(kept)}"
+    left_out = sorted(set(range(width)) - set(kept))
+    if left_out:
+        line += f"; left out {described(left_out)}"
+    line += f"; skipped line{'s' * (len(skipped) > 1)} {listed(spans(sorted(skipped)))}" if skipped else ""
+    log.log(logging.WARNING if left_out else logging.INFO, "%s", line)
 
 
-def _array(source: Any) -> NDArray[Any]:
-    if np.ma.is_masked(source):
-        raise InputError("a value is masked")
-    try:
-        X = np.asarray(source)
-    except ValueError:
-        raise InputError("the rows differ in length") from None
-    # NumPy turns a list that mixes huge integers with other numbers into floats.
-    rounded = X.dtype.kind == "f" and isinstance(source, list | tuple) and np.abs(X).max(initial=0) >= 2**53
-    return np.asarray(source, dtype=object) if rounded else X
+def _frame_names(source: Any) -> list[str] | None:
+    return [str(name) for name in getattr(source, "columns", ())] or None
 
 
-def _from_array(X: NDArray[Any], names: list[str] | None, columns: Columns) -> Points:
+def _array_columns(X: NDArray[Any], names: list[str] | None, columns: Columns) -> tuple[NDArray[Any], list[int]]:
     if X.ndim not in (1, 2) or X.dtype.kind not in "biufOU" or (X.dtype.kind == "f" and X.itemsize > 8):
         raise InputError(f"points must be n rows of d real numbers, not {X.dtype} of shape {X.shape}")
     X = np.asarray(X[:, None] if X.ndim == 1 else X)
     check_shape(*X.shape)
+    every = list(range(X.shape[1]))
+    kept = every
     if columns is not None:
-        X = X[:, chosen(columns, names, X.shape[1])]
+        kept = chosen(columns, names, X.shape[1])
     elif names:
-        X = X[:, coordinates(names, [not isinstance(value, str) for value in X[0]])]
-    X = np.array(X, order="C")  # a copy: the caller may change theirs, and a mapped file may go
-    if X.dtype.kind in "biu":
-        return Points(integers(X.astype(object) if X.dtype == np.uint64 else X), Fraction(1))
+        kept = coordinates(names, {j: X[:SAMPLE, j] for j in every if _holds_numbers(X[:SAMPLE, j])})
+    return X if kept == every else X[:, kept], kept
+
+
+def _holds_numbers(values: NDArray[Any]) -> bool:
+    """A frame marks missing text by NaN, which is no sign of numbers unless the column has no text."""
+    texts = [value for value in values if isinstance(value, str)]
+    if texts:
+        return any(value == value for value in values if isinstance(value, Number))
+    return True
+
+
+def _from_array(X: NDArray[Any]) -> Points:
+    if X.dtype.kind in "biu":  # a copy: the caller may change theirs, and a mapped file may go
+        return Points(integers(X.astype(object if X.dtype == np.uint64 else np.int64, order="C")), Fraction(1))
     if X.dtype.kind == "f" and np.isfinite(X).all():
-        return exact.from_floats(X)
+        return exact.from_floats(np.ascontiguousarray(X))
     if X.dtype.kind == "f":
         row, column = np.argwhere(~np.isfinite(X))[0]
         raise InputError(f"row {row + 1}, column {column + 1}: {X[row, column]} is not a finite number")
     if all(isinstance(value, Rational) for value in X.flat):
         flat = exact.from_fractions([Fraction(int(value.numerator), int(value.denominator)) for value in X.flat])
-        return Points(flat.integers.reshape(X.shape), flat.scale)
-    return _parse(list(map(str, X.flat)), "row", range(1, len(X) + 1), [title(j, None) for j in range(X.shape[1])])
+        return Points(flat.whole.reshape(X.shape), flat.scale)
+    try:
+        return _parse(list(map(str, X.flat)), X.shape[1])
+    except _BadCell as bad:
+        raise InputError(f"row {bad.row + 1}, column {bad.column + 1}: {bad.cause}") from None
 
 
-def _from_table(table: Table, columns: Columns) -> Points:
-    sample = [row for row in table.sample if len(row) == table.width]
-    if columns is None:
-        # Digits in front, as in "5 cm", make a column of numbers that is reported, not of text that is left out.
-        numeric = [any(map(_is_quantity, cells)) for cells in zip(*sample, strict=True)]
-        _refuse_lone_decimal_commas(table)
-        kept = coordinates(table.names, numeric)
-    else:
+def _from_table(table: Table, columns: Columns, square: bool) -> tuple[Points, list[int]]:
+    if not square:
+        doubts.check_commas(table)
+    sample = zip(*(row.cells for row in table.sample if len(row.cells) == table.width), strict=True)
+    numeric = {j: cells for j, cells in enumerate(sample) if _is_numeric(cells)}
+    if columns is not None:
         kept = chosen(columns, table.names, table.width)
-    numbers = table.short_numbers()
-    points = None if numbers is None else exact.short_decimals(numbers.take(kept, axis=1))
-    points = points or _parse_batches(table, kept, sample)
-    check_shape(*points.integers.shape)
+    elif square:
+        kept = list(range(0 if 0 in numeric else 1, table.width))
+    else:
+        doubts.check_row_names(table)
+        kept = coordinates(table.names, numeric)
+    mark = table.layout.decimal or doubts.decimal_mark(table, kept)
+    blocks = (_from_block(table, block, kept, mark) for block in table.blocks())
+    parts, scale = exact.common_scale([part for part in blocks if part])
+    names = tuple(table.names[j] for j in kept) if table.names else None
+    points = Points(np.concatenate(parts), scale, names)
+    check_shape(*points.whole.shape)
+    if square:
+        has_row_names = columns is None and len(kept) == len(points.whole) + 1
+        return Points(points.whole[:, has_row_names:], scale), kept[has_row_names:]
+    doubts.check_rows(table, kept, points)
     if columns is None:
-        refuse_doubtful(points, kept, table.names)
-    return points
+        doubts.check_columns(table, kept, points)
+    return points, kept
 
 
-def _parse_batches(table: Table, kept: list[int], sample: list[Row]) -> Points:
-    commas = _has_decimal_commas([row[j] for row in sample for j in kept], table.separator)
-    titles, parts = [title(j, table.names) for j in kept], []
-    for rows, lines in table.batches():
-        parts.append(_parse([row[j] for row in rows for j in kept], "line", lines, titles, commas))
-    blocks, scale = exact.common_scale(parts)
-    return Points(np.concatenate(blocks), scale)
+def _is_numeric(cells: Sequence[str]) -> bool:
+    """One number makes a column of numbers, so that the rest is reported and not left out as text."""
+    return any(map(QUANTITY.match, cells)) or (any(cells) and all(map(is_quantity, cells)))
 
 
-def _is_quantity(cell: str) -> bool:
-    return bool(cell and NUMBER_LIKE.fullmatch(cell) and cell.lower() not in ("none", "-", "?")) or bool(
-        re.match(r"[-+−(\[$€£'=\s]*\.?\d", cell)
-    )
+def _from_block(table: Table, block: Block, kept: list[int], mark: str) -> Points | None:
+    if mark == "." and block.text.strip() and exact.is_short(block.text, table.separator):
+        with suppress(ValueError):  # whatever is wrong, the slower way below names it
+            numbers = np.loadtxt(block.text.split("\n"), delimiter=table.separator.strip(" ") or None, ndmin=2)
+            points = exact.short_decimals(numbers[:, kept]) if numbers.shape[1] == table.width else None
+            if points:
+                return points
+    rows, lines = table.rows(block)
+    cells = [row[j] for row in rows for j in kept]
+    try:
+        return _parse(cells, len(kept), mark, table.layout.decimal is not None) if cells else None
+    except _BadCell as bad:
+        line = lines[bad.row]
+        place = f"line {line}, {title(kept[bad.column], table.names)}"
+        raise InputError(f"{place}: {bad.cause}{table.advice(line)}") from None
 
 
-def _parse(cells: list[str], unit: str, lines: Sequence[int], titles: list[str], commas: bool = False) -> Points:
-    """Cells in row order. An error names the first bad one."""
-    text = "\0".join(cells).replace("−", "-")
-    plain = (text.translate(SWAP_MARKS) if commas else text).split("\0")
+class _BadCell(Exception):
+    def __init__(self, row: int, column: int, cause: str) -> None:
+        self.row = row
+        self.column = column
+        self.cause = cause
+
+
+def _parse(cells: list[str], width: int, mark: str = ".", has_thousands: bool = False) -> Points:
+    """Cells in row order, with `mark` as their decimal mark."""
+    text = re.sub(f"[{MINUS_SIGNS}]", "-", "\0".join(cells))
+    swap = str.maketrans(",.", ".,") if mark == "," else {}
+    text = text.translate(swap) if swap else text
+    if has_thousands:
+        text = re.sub(r"(?<![\d.,])[1-9]\d{0,2}(,\d{3})+(?![\d,])", lambda found: found[0].replace(",", ""), text)
+    plain = text.split("\0")
     try:
         flat = exact.from_text(plain)
     except (ValueError, ArithmeticError):
-        at, fault = next((at, fault) for at, fault in enumerate(map(exact.fault, plain)) if fault)
-        if commas:
-            fault = f"{fault.translate(SWAP_MARKS)} (the file is read with decimal commas)"
-        raise InputError(f"{unit} {lines[at // len(titles)]}, {titles[at % len(titles)]}: {fault}") from None
-    return Points(flat.integers.reshape(-1, len(titles)), flat.scale)
-
-
-def _has_decimal_commas(cells: list[str], separator: str) -> bool:
-    marked = [cell for cell in cells if "," in cell]
-    if any("." in cell for cell in cells) and not marked:
-        return False
-    if marked and separator != ";" and all(re.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?", c) for c in marked):
-        raise InputError(f"{marked[0]!r} may have a thousands separator; write it without, or with a decimal point")
-    return bool(marked) or separator == ";"
-
-
-def _refuse_lone_decimal_commas(table: Table) -> None:
-    """One column of numbers such as 1,05 splits into two columns of integers."""
-    if table.separator == "," and all(re.fullmatch(r"-?\d+(,\d+)?", ",".join(row)) for row in table.sample):
-        one_name = table.width == 2 and len(table.above) == 1 and re.fullmatch(r"\w+", table.above[0])
-        if one_name or any(re.match(r"0\d", cell) for row in table.sample for cell in row[1:]):
-            raise InputError("this may be one column with decimal commas: write decimal points, or give --columns 1,2")
-
-
-def _label_cells(table: Table) -> NDArray[Any]:
-    rows = [row for batch, _ in table.batches() for row in batch]
-    if len(rows) == 1:
-        return np.strings.strip(rows[0])
-    names = table.names
-    if names is None and re.fullmatch(f"|x|{NOT_A_COORDINATE.pattern}", rows[0][-1].strip(), re.IGNORECASE):
-        names, rows = rows[0], rows[1:]  # a header above labels that are text too
-    named = [j for j, name in enumerate(names or ()) if re.search("label|class|cluster|species|target", name.lower())]
-    if len(named) != 1 and table.width > 1 + (rows[0][0] in ("0", "1") and rows[1][0] == str(int(rows[0][0]) + 1)):
-        if table.separator == " " and not _is_quantity(rows[0][0]):
-            return np.array([" ".join(row) for row in rows])
-        raise InputError(f"labels must be one column, or a column named 'label', but there are {table.width}")
-    return np.strings.strip(list(map(itemgetter(named[0] if len(named) == 1 else -1), rows)))
-
-
-def _refuse_look_alikes(names: list[str]) -> None:
-    """Typed by hand, Setosa and setosa are one class; as codes, they would be two. Single letters are codes."""
-    seen: dict[str, str] = {}
-    for name in names:
-        other = seen.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
-        if other != name and len(name) > 1:
-            raise InputError(f"the labels {other!r} and {name!r} look alike: spell them the same, or more differently")
+        at, cause = next((at, cause) for at, cause in enumerate(map(exact.fault, plain)) if cause)
+        if "," in plain[at]:
+            cause = f"{cells[at][:30]!r} is not a number with the decimal mark {mark!r} (--decimal sets it)"
+        raise _BadCell(*divmod(at, width), cause) from None
+    return Points(flat.whole.reshape(-1, width), flat.scale)

@@ -3,84 +3,135 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from itertools import chain, islice
-from operator import itemgetter
-from typing import TextIO
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple, TextIO
 
-import numpy as np
-
-from kcsearch.arrays import Floats
 from kcsearch.errors import InputError
 from kcsearch.limits import MAX_DIMENSIONS, MAX_POINTS, check_shape
-from kcsearch.points.columns import log
-from kcsearch.points.exact import is_short
 
-BLOCK = 2**20  # characters read at once
+BLOCK = 2**18  # characters read and parsed at once, so that all the cells are never held as separate strings
 MAX_LINE = 128 * MAX_DIMENSIONS  # room for the most numbers, each with the most digits
-SAMPLE = 200  # lines that decide the layout; a title and a header must lie within them
-BATCH_CELLS = 20_000  # parsed at once, so that the text of all cells is never held as separate strings
-# Whatever was meant as a number, so that a bad or missing value is reported and not taken for a name.
-NUMBER_LIKE = re.compile(r"[-+−]?(?:[.,]?\d[-+−\d.,e_'’\s]*|s?nan|inf|infinity)|#?n/?a|null|none|[-?]|", re.IGNORECASE)
+SAMPLE = 200  # lines at each end that decide the layout; titles and the header must lie within the first ones
 BLANK = ' \t,;"'  # all that an empty row of a spreadsheet holds
+MINUS_SIGNS = "−–—‐‑"  # what word processors make of a hyphen
 
-Row = list[str]
+NUMBER = re.compile(rf"[-+{MINUS_SIGNS}]?[.,]?\d[-+−\d.,e_'’\s]*", re.IGNORECASE)
+MISSING = re.compile(r"[-+]?(s?nan|inf|infinity)|#?n[/.]?[ad]\.?|#[a-z/0]+[!?]|null|none|[-?.]|", re.IGNORECASE)
+# Whatever was meant as a number, such as "$5" or "5 cm". It is reported, where text would be taken for a name.
+QUANTITY = re.compile(r"[^\w#]*\d")
+
+Cells = list[str]
+
+
+class Layout(NamedTuple):
+    """What the user says of a text file; None leaves it to the reader. `read_points` describes the fields."""
+
+    header: bool | None = None
+    skip_rows: int = 0
+    skip_footer: int | None = None
+    separator: str | None = None
+    decimal: str | None = None
+
+
+class Row(NamedTuple):
+    line: int  # from 1
+    cells: Cells
+
+
+class Block(NamedTuple):
+    line: int  # of its first line, from 1
+    text: str  # whole lines, without the last line break
 
 
 class Table:
-    """The cells of a text file, as text. `names` is None without a header; `sample` holds the first rows."""
+    """The cells of a text file, as text.
 
-    def __init__(self, file: TextIO) -> None:
+    Attributes
+    ----------
+    separator : str
+        A space stands for any white space.
+    width : int
+        The number of cells in a row.
+    sample : list of Row
+        The first and the last rows of data.
+    above : Row or None
+        The line directly above the data, unless that is blank, a comment, or skipped by the user.
+    names : list of str or None
+        One for each column, if there is a header.
+    skipped : list of int
+        The lines that hold something other than data. It is complete once all the rows are read.
+    """
+
+    def __init__(self, file: TextIO, layout: Layout) -> None:
+        self.layout = layout
         self._blocks = list(_blocks(file))
-        head = [(number, line) for number, line in enumerate(islice(self._lines(), SAMPLE)) if line.strip(BLANK)]
-        lines = [line for _, line in head if not line.startswith("#")]
-        self.separator = _separator(lines)
-        self._trailing = all(line.rstrip(" ").endswith(self.separator) for line in lines if self.separator in line)
-        rows = [[cell.strip() for cell in next(self._split([line]))] for _, line in head]
-        start = _first_data_row(rows)
-        if start == len(rows):
-            raise InputError("no rows of data")
-        self._start, self.sample = head[start][0], list(filter(_is_data, rows[start:]))
-        self.width = Counter(map(len, self.sample)).most_common(1)[0][0]
+        self.skipped: list[int] = []
+        lines = self._sample_lines(layout.skip_rows)
+        section = next((number for number, text in lines if text.strip(" \t:") == "NODE_COORD_SECTION"), 0)
+        if section:  # TSPLIB: keywords, then numbered points
+            lines = [(number, text) for number, text in lines if number > section and text.strip() != "EOF"]
+        texts = [text for _, text in lines if not re.match(r"\s*#\s", text)]
+        self.separator = layout.separator or _separator(texts, layout.decimal)
+        self._trailing = all(text.rstrip(" ").endswith(self.separator) for text in texts if self.separator in text)
+        rows = [Row(number, [cell.strip() for cell in next(self._split([text]))]) for number, text in lines]
+        self._usual = _usual_pattern([row.cells for row in rows])
+        self.width = len(self._usual)
         check_shape(1, self.width)
-        self.above = rows[start - 1] if start and head[start - 1][0] == self._start - 1 else []
-        self.names = _names(rows[start - 1], self.width, head[start][1].startswith('"')) if start else None
+        body = [row for row in rows if self._is_row(row.cells)]
+        body = body[: max(len(body) - (layout.skip_footer or 0), 0)]
+        self.sample = body[self._first_data_row(body) :]
+        self._find_header(rows)
+        if section:
+            self.names = ["id", *"xyz"[: self.width - 1]] if self.width <= 4 else None
 
-    @property
-    def height(self) -> int:
-        return sum(
-            _is_data(line.strip(BLANK).split(self.separator, 1)) for line in islice(self._lines(), self._start, None)
-        )
+    def blocks(self) -> Iterator[Block]:
+        """The text from the first row of data to the last. It can be read once: each block is freed in turn."""
+        first = self.sample[0].line
+        last = self.sample[-1].line
+        while self._blocks:
+            block = self._blocks.pop(0)
+            if first <= block.line and block.line + block.text.count("\n") <= last:
+                yield block
+                continue
+            lines = list(enumerate(block.text.split("\n"), block.line))
+            self.skipped += [number for number, text in lines if text.strip(BLANK) and not first <= number <= last]
+            inside = [text for number, text in lines if first <= number <= last]
+            if inside:
+                yield Block(max(first, block.line), "\n".join(inside))
 
-    def short_numbers(self) -> Floats | None:
-        """All the cells at once, if they are all short decimals. Whatever else is there, `batches` reads or names."""
-        first = "".join(self._blocks[0].split("\n", self._start)[self._start :])
-        if first and all(is_short(block, self.separator) for block in (first, *self._blocks[1:])):
-            with suppress(ValueError):
-                lines = islice(self._lines(), self._start, None)
-                return np.loadtxt(lines, delimiter=self.separator.strip(" ") or None, ndmin=2)
-        return None
+    def rows(self, block: Block) -> tuple[list[Cells], list[int]]:
+        """The rows of data in a block, and the line of each."""
+        rows = list(self._split(block.text.split("\n")))
+        lines = list(range(block.line, block.line + len(rows)))
+        if set(map(len, rows)) == {self.width} and "#" not in block.text and all(row[0].strip() for row in rows):
+            return rows, lines
+        kept = []
+        for row in map(Row, lines, rows):
+            if not self._is_row(row.cells):
+                self.skipped += [row.line] if any(map(str.strip, row.cells)) else []
+            elif len(row.cells) == self.width:
+                kept.append(row)
+            else:
+                counts = f"{len(row.cells)} values where other rows have {self.width}"
+                raise InputError(f"line {row.line} has {counts}{self.advice(row.line)}")
+        return [row.cells for row in kept], [row.line for row in kept]
 
-    def batches(self) -> Iterator[tuple[list[Row], Sequence[int]]]:
-        """The rows of data, some at a time, with the number of the line of each."""
-        rows, line = self._split(islice(self._lines(), self._start, None)), self._start + 1
-        while batch := list(islice(rows, BATCH_CELLS // self.width)):
-            lines: Sequence[int] = range(line, line + len(batch))
-            line += len(batch)
-            if set(map(len, batch)) != {self.width} or min(map(str.lstrip, map(itemgetter(0), batch))) < "$":
-                lines = [number for number, row in zip(lines, batch, strict=True) if _is_data(row)]
-                batch = list(filter(_is_data, batch))
-                for number, row in zip(lines, batch, strict=True):
-                    if len(row) != self.width:
-                        raise InputError(f"line {number} has {len(row)} values where other rows have {self.width}")
-            if batch:
-                yield batch, lines
+    def advice(self, line: int) -> str:
+        """How to skip a faulty line that lies at an end of the table, as the end of a message."""
+        below = sum(row.line >= line for row in self.sample)
+        if line == self.sample[0].line and not self.names:
+            return f"; if that line is no point, give --header or --skip-rows {line}"
+        return f"; if that line is no point, give --skip-footer {below}" if 1 <= below <= 3 else ""
 
-    def _lines(self) -> Iterator[str]:
-        return chain.from_iterable(block.removesuffix("\n").split("\n") for block in self._blocks)
+    def _sample_lines(self, skip: int) -> list[tuple[int, str]]:
+        """The first and the last lines that are not blank, with their numbers."""
+        first = islice(_numbered(self._blocks, skip), SAMPLE)
+        count = SAMPLE + (self.layout.skip_footer or 0)
+        last = islice(_numbered(self._blocks, skip, backwards=True), count)
+        return sorted({*first, *last})
 
-    def _split(self, lines: Iterable[str]) -> Iterator[Row]:
+    def _split(self, lines: Iterable[str]) -> Iterator[Cells]:
         if self.separator == " ":
             lines = map(" ".join, map(str.split, lines))
         elif self._trailing:
@@ -88,77 +139,131 @@ class Table:
         # Strict, or a quote that never closes would swallow the rows below it.
         return csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True)
 
+    def _is_row(self, cells: Cells) -> bool:
+        """Neither blank nor a comment. #N/A starts no comment, nor does #ff0000 in a column of names."""
+        if not any(map(str.strip, cells)):
+            return False
+        first = cells[0].strip()
+        if not first.startswith("#") or MISSING.fullmatch(first):
+            return True
+        return not self._usual[0] and _pattern(cells) == self._usual and bool(re.match(r"#[^\s#]", first))
 
-def _blocks(file: TextIO) -> Iterator[str]:
+    def _first_data_row(self, body: list[Row]) -> int:
+        """Passes over titles and the header, but over no row that may be a damaged row of data."""
+        start = next((i for i, row in enumerate(body) if _pattern(row.cells) == self._usual), len(body))
+        while start and self._may_be_data(body[start - 1].cells, is_top=start == 1):
+            start -= 1
+        if start == len(body):
+            raise InputError("no rows of data")
+        return start
+
+    def _may_be_data(self, cells: Cells, is_top: bool) -> bool:
+        if len(cells) != self.width:
+            return any(_pattern(cells)) and (not self._usual[0] or is_quantity(cells[0]))
+        values = [cell for cell, is_number in zip(cells, self._usual, strict=True) if is_number]
+        if not any(values):  # a title in a spreadsheet, or a named point whose values are all missing
+            return not is_top
+        return any(map(NUMBER.fullmatch, values)) or all(map(is_quantity, values))
+
+    def _find_header(self, rows: list[Row]) -> None:
+        first = self.sample[0]
+        above = next((row for row in reversed(rows) if row.line < first.line), None)
+        is_adjacent = above is not None and above.line == first.line - 1 and self._is_row(above.cells)
+        self.above = above if is_adjacent else None
+        self.names = None
+        if self.layout.header is False:
+            return
+        if above:
+            self.names = self._names(above.cells)
+        if not (self.names and (is_adjacent or first.cells[0])) and _is_from_pandas(self.sample):
+            self.names = self.sample.pop(0).cells
+        elif self.layout.header and not (self.names and is_adjacent):
+            self.above = self.sample.pop(0)
+            self.names = self._names(self.above.cells)
+        if not self.sample:
+            raise InputError("no rows of data below the header")
+
+    def _names(self, cells: Cells) -> Cells | None:
+        if cells[0] == "#" and len(cells) > self.width:
+            cells = cells[1:]
+        if len(cells) == self.width and (any(cells[1:]) or self.width == 1):
+            return [cells[0].lstrip("# ") or cells[0], *cells[1:]]
+        # R writes no name above its row names.
+        row_names = [row.cells[0] for row in self.sample]
+        are_names = not self._usual[0] or all(map(str.isdecimal, row_names))
+        if self.above and len(cells) == self.width - 1 and are_names and len(set(row_names)) == len(row_names):
+            return ["", *cells]
+        return None
+
+
+def is_quantity(cell: str) -> bool:
+    """Whether a cell was meant as a number, though it may be damaged or missing."""
+    return bool(QUANTITY.match(cell) or MISSING.fullmatch(cell))
+
+
+def _blocks(file: TextIO) -> Iterator[Block]:
     """Whole lines, a block at a time, so that endless or binary input is refused before anything is parsed."""
-    lines = 0
-    while block := file.read(BLOCK):
+    line = 1
+    while text := file.read(BLOCK):
         rest = file.readline(MAX_LINE)
-        lines += block.count("\n") + 1
-        if "\0" in block:
+        if "\0" in text:
             raise InputError("not UTF-8 text or a .npy file; save it as CSV in UTF-8")
         if len(rest) == MAX_LINE:
             raise InputError(f"a line is too long: the limit is {MAX_DIMENSIONS:,} dimensions")
-        if lines > MAX_POINTS + SAMPLE:
+        block = Block(line, (text + rest).removesuffix("\n"))
+        line += block.text.count("\n") + 1
+        if line > MAX_POINTS + SAMPLE:
             raise InputError(f"too many lines: the limit is {MAX_POINTS:,} points")
-        yield block + rest
+        yield block
 
 
-def _separator(lines: list[str]) -> str:
-    """The last lines decide, as a title may hold anything. A comma can be a decimal mark, so it comes late."""
-    lines = [re.sub(r'"[^"]*"', "q", line).strip() for line in lines[len(lines) // 2 :]]
-    spaced_decimals = all(re.fullmatch(r"-?\d+(,\d+)?(\s+-?\d+(,\d+)?)+", line) for line in lines)
+def _numbered(blocks: list[Block], skip: int, backwards: bool = False) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, below the first `skip`."""
+    step = -1 if backwards else 1
+    for block in blocks[::step]:
+        lines = list(enumerate(block.text.split("\n"), block.line))
+        yield from ((number, text) for number, text in lines[::step] if number > skip and text.strip(BLANK))
+
+
+def _separator(lines: list[str], decimal: str | None) -> str:
+    """The last lines decide, as a title may hold anything. A comma can be a decimal mark, so it comes last."""
+    lines = lines[len(lines) // 2 :]
+    has_quotes = any('"' in line for line in lines)
+    lines = [re.sub(r'"[^"]*"', "q", line).strip() for line in lines]
     for mark in ";\t|,":
-        if 2 * sum(mark in line for line in lines) > len(lines):
-            if mark == "\t" and all(re.search(r",\t|\d +[-\d]", line) for line in lines):
-                continue  # the tabs only pad another separator
-            return " " if mark == "," and spaced_decimals else mark
-    only_names = len(lines) > 1 and not any(re.search(r"(^|\s)[-+−.]*\d", line) for line in lines)
-    return "\t" if only_names else " "
-
-
-def _is_data(row: Row) -> bool:
-    return any(map(str.strip, row)) and not re.match(r"\s*#(?![A-Z/0]+[!?]?$)", row[0])  # #N/A is not a comment
-
-
-def _numbers(row: Row) -> tuple[bool, ...]:
-    return tuple(bool(cell and NUMBER_LIKE.fullmatch(cell)) for cell in row)
-
-
-def _first_data_row(rows: list[Row]) -> int:
-    """Skips titles and the header, but no row that may be a damaged row of data."""
-    patterns = Counter(_numbers(row) for row in rows if _is_data(row) and any(_numbers(row)))
-    if not patterns:  # only names, as in a file of labels
-        return next((i for i, row in enumerate(rows) if _is_data(row)), len(rows))
-    usual = max(reversed(patterns), key=patterns.__getitem__)
-    for i, row in enumerate(rows):
-        numbers = _numbers(row)
-        if not _is_data(row) or not any(numbers):
+        if 2 * sum(mark in line for line in lines) <= len(lines):
             continue
-        header_follows = i + 2 < len(rows) and _is_data(rows[i + 1]) and not any(_numbers(rows[i + 1]))
-        is_title = not numbers[0] and numbers != usual and (len(row) != len(usual) or header_follows)
-        if not is_title and not _is_numbered_header(row, rows[i - 1] if i else [], rows[i + 1 :]):
-            return i
-    return len(rows)
+        if mark == "\t" and all(re.search(r",\t|\d +[-\d]", line) for line in lines):
+            continue  # the tabs only pad another separator
+        is_spaced = all(re.fullmatch(r"-?\d+(,\d+)?(\s+-?\d+(,\d+)?)+", line) for line in lines)
+        return " " if mark == "," and (is_spaced or (decimal == "," and not has_quotes)) else mark
+    only_names = len(lines) > 1 and not any(re.search(r"(^|\s)[-+−.]*\d", line) for line in lines)
+    return "\t" if only_names else " "  # a name may hold spaces
 
 
-def _is_numbered_header(row: Row, above: Row, below: list[Row]) -> bool:
-    """pandas names the columns of an array 0, 1, 2..., and writes every float with a decimal mark."""
-    indexed = row[0] == ""
-    if not below or row[indexed:] != [str(i) for i in range(len(row) - indexed)]:
+def _pattern(cells: Cells) -> tuple[bool, ...]:
+    """Which cells are numbers."""
+    return tuple(bool(NUMBER.fullmatch(cell.strip())) for cell in cells)
+
+
+def _usual_pattern(rows: list[Cells]) -> tuple[bool, ...]:
+    """The commonest pattern, and the latest of equals. Rows with numbers count first, and comments last."""
+    plain = [row for row in rows if not row[0].startswith("#")]
+    named = [row for row in rows if re.match(r"#[^\s#]", row[0])]
+    with_numbers = [[row for row in group if any(_pattern(row))] for group in (plain, named)]
+    for group in (*with_numbers, plain, named):
+        if group:
+            return Counter(map(_pattern, reversed(group))).most_common(1)[0][0]
+    raise InputError("no rows of data")
+
+
+def _is_from_pandas(rows: list[Row]) -> bool:
+    """pandas names the columns of an array 0, 1, 2..., above a column of row numbers or above floats with marks."""
+    first, *rest = (row.cells for row in rows)
+    has_index = first[0] == ""
+    numbers = first[has_index:]
+    if not rest or len(first) == 1 or numbers != [str(i) for i in range(len(numbers))]:
         return False
-    if indexed:
-        # Under a header, or above decimals, it is a point whose first value is missing.
-        named = len(above) == len(row) and all(above)
-        return not named and all(other[0] and not re.fullmatch(r"[-+]?\d*[.,]\d+", other[0]) for other in below)
-    floats = all(re.search("[.,e]", cell) for other in below for cell in other)
-    if floats or len(row) > 2:
-        log.warning("the row %s is taken for %s", ",".join(row)[:20], "a header" if floats and row[1:] else "a point")
-    return floats and len(row) > 1
-
-
-def _names(row: Row, width: int, quoted: bool) -> Row | None:
-    row = [row[0].lstrip("# "), *row[1:]] if row[0] != "#" or len(row) == width else row[1:]
-    if len(row) == width - 1 and (quoted or row[:1] == ["V1"]):
-        return ["", *row]  # R leaves out the name above its row names
-    return row if len(row) == width and (any(row[1:]) or len(row) == 1) else None
+    if has_index:
+        return all(row[0] and not re.fullmatch(r"[-+]?\d*[.,]\d+", row[0]) for row in rest)
+    return all(re.search("[.,e]", cell) for row in rest for cell in row)

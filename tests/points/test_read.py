@@ -84,7 +84,7 @@ def test_saved_files_give_the_clean_points(saved, text):
         ("1\n" * 11_000_000, "too many lines"),
         ("1,2\n".encode("utf-16"), "not UTF-8"),
         ('"1,234",5\n"2,500",6\n', "thousands"),
-        ("1.234,5;2\n3;4\n", "decimal commas"),
+        ("1.234,5;2\n3;4\n", "with the decimal mark ','"),
         ("x\n1,5\n2,25\n", "one column with decimal commas"),
         ("1,0.5\n2,0.1\n3,0.7\n", "column 1 looks like an index: give --columns 2 "),
         ("".join(f"{i * 1.3:.1f},{i * i},{i % 2}\n" for i in range(9)), "column 3 looks like class labels"),
