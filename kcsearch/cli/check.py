@@ -1,13 +1,15 @@
 """Commands that judge: check and shrink."""
 
 import sys
+from typing import Any
 
 import click
 
 import kcsearch
 from kcsearch.cli.cases import show_case
 from kcsearch.cli.common import UNDECIDED, main, say
-from kcsearch.cli.options import SECONDS, columns_option, db_option, format_option
+from kcsearch.cli.options import SECONDS, db_option, format_option
+from kcsearch.cli.reading import reading_options
 
 
 @main.command()
@@ -17,10 +19,10 @@ from kcsearch.cli.options import SECONDS, columns_option, db_option, format_opti
 @click.option("--timeout", type=SECONDS, default=60, help="Seconds to spend on the proofs; inf for no limit.")
 @click.option("--exact", is_flag=True, help="Judge the numbers as they are, with no repair of float rounding.")
 @click.option("--db", help="Also store the case in this database.")
-@columns_option
+@reading_options
 @format_option()
 def check(
-    before: str, after: str, k: int, timeout: float, exact: bool, db: str | None, columns: str | None, form: str
+    before: str, after: str, k: int, timeout: float, exact: bool, db: str | None, reading: dict[str, Any], form: str
 ) -> None:
     """Judge whether the points in AFTER are a Γ-transform of those in BEFORE that changes the optimum.
 
@@ -28,7 +30,11 @@ def check(
     """
     from kcsearch.rounding import shown
 
-    case = kcsearch.check(before, after, k, timeout=timeout, columns=columns, exact=exact)
+    if before == after == "-":
+        raise click.UsageError("only one side can come from standard input")
+    old = kcsearch.read_points(before, **reading)
+    new = kcsearch.read_points(after, **reading)
+    case = kcsearch.check(old, new, k, timeout=timeout, exact=exact)
     if db:
         kcsearch.add_cases([case], db)
     show_case(case, form)

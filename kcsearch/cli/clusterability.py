@@ -7,7 +7,8 @@ import click
 
 import kcsearch
 from kcsearch.cli.common import main, say, show_record
-from kcsearch.cli.options import columns_option, format_option
+from kcsearch.cli.options import format_option
+from kcsearch.cli.reading import reading_options
 
 SHOWN = 20  # lists in a table; JSON has them all
 
@@ -24,10 +25,16 @@ SHOWN = 20  # lists in a table; JSON has them all
 )
 @click.option("--labellings", default=1000, help="How many labellings of samples to try, when sampling.")
 @click.option("--seed", default=0)
-@columns_option
+@reading_options
 @format_option()
 def clusterability(
-    file: str, labels: str | None, compare: str | None, sample: str | None, form: str, **options: Any
+    file: str,
+    labels: str | None,
+    compare: str | None,
+    sample: str | None,
+    form: str,
+    reading: dict[str, Any],
+    **options: Any,
 ) -> None:
     """Measure α and γ of a partition (--labels), or find all (α,γ)-clusterings (--alpha and --gamma).
 
@@ -37,16 +44,15 @@ def clusterability(
 
     if (compare or sample) and not labels:
         raise click.UsageError("--compare and --sample need --labels")
+    points = kcsearch.read_points(file, square=options["distances"], **reading)
     given: Any
     if labels and sample:
         gamma = 1.0 if options["gamma"] is None else options["gamma"]
-        given = kcsearch.voronoi_extension(
-            file, sample, labels, gamma, distances=options["distances"], columns=options["columns"]
-        )
+        given = kcsearch.voronoi_extension(points, sample, labels, gamma, distances=options["distances"])
         result: dict[str, Any] = {"labels": given.tolist(), "unassigned": int((given < 0).sum())}
     else:
         given = read_labels(labels) if labels else None
-        result = kcsearch.clusterability(file, given, **options)
+        result = kcsearch.clusterability(points, given, **options)
     if compare:
         result["distance"] = kcsearch.clustering_distance(given, compare)
     if form == "json" and result.get("gamma") == math.inf:

@@ -16,9 +16,6 @@ def format_option(*more: str) -> Callable[..., Any]:
     return click.option("--format", "form", type=click.Choice(["table", "json", *more]), default="table")
 
 
-columns_option = click.option(
-    "--columns", metavar="LIST", help="The coordinates' columns: names, numbers from 1, ranges (2-5), or all."
-)
 sort_option = click.option(
     "--sort",
     default="best",

@@ -8,8 +8,9 @@ import click
 
 import kcsearch
 from kcsearch.cli.common import UNDECIDED, main, say, show_record
-from kcsearch.cli.options import columns_option, db_option, format_option
+from kcsearch.cli.options import db_option, format_option
 from kcsearch.cli.progress import StatusLine
+from kcsearch.cli.reading import reading_options
 
 if TYPE_CHECKING:
     from kcsearch.engine.search import Summary
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 @click.option("--geometry", multiple=True, metavar="NAME", help="Use only this geometry; repeatable.")
 @click.option("--transform", multiple=True, metavar="NAME", help="Use only this transform; repeatable.")
 @click.option("--data", metavar="FILE", help="Keep `before` fixed at these points, and search transforms only.")
-@columns_option
+@reading_options
 @click.option("--sampler", metavar="NAME", help="What proposes the trials: tpe (the default) or random.")
 @click.option("--fixed", multiple=True, metavar="NAME=VALUE", help="Hold one of the sampler's parameters; repeatable.")
 @click.option("--seed", type=int, help="The same seed and trials give the same cases.")
@@ -35,14 +36,14 @@ if TYPE_CHECKING:
 @click.option("--spec", "spec_file", metavar="FILE.toml", help="Read these settings from a file; flags override it.")
 @format_option()
 @db_option
-def search(db: str, form: str, fixed: tuple[str, ...], **settings: Any) -> None:
+def search(db: str, form: str, fixed: tuple[str, ...], reading: dict[str, Any], **settings: Any) -> None:
     """Find, prove and store counterexamples. The same command resumes."""
     from kcsearch.engine.search import Interrupted
 
     settings["fixed"] = dict(pair.partition("=")[::2] for pair in fixed) or None
     try:
         with StatusLine() as line:
-            summary = kcsearch.search(db=db, watcher=line, **settings)
+            summary = kcsearch.search(db=db, watcher=line, **settings, **reading)
     except Interrupted as stop:
         _conclude(stop.summary, db, form)
         raise

@@ -2,13 +2,14 @@
 
 import sys
 from fractions import Fraction
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import kcsearch
 from kcsearch.cli.common import UNDECIDED, main, say, show_record
-from kcsearch.cli.options import columns_option, format_option
+from kcsearch.cli.options import format_option
+from kcsearch.cli.reading import reading_options
 
 if TYPE_CHECKING:
     from kcsearch.proof.solver.portfolio import Progress
@@ -21,14 +22,14 @@ COSTS = ("cost", "lower_bound", "runner_up")
 @click.argument("file")
 @click.option("-k", type=int, required=True, help="The number of clusters.")
 @click.option("--timeout", type=float, default=60, help="Seconds to spend on the proof; inf for no limit.")
-@columns_option
+@reading_options
 @format_option()
-def solve(file: str, k: int, timeout: float, columns: str | None, form: str) -> None:
+def solve(file: str, k: int, timeout: float, reading: dict[str, Any], form: str) -> None:
     """Prove the optimal k-means partition of the points in FILE (- for standard input).
 
     Out of time, it prints the best partition found and a lower bound, and exits with 3.
     """
-    found = kcsearch.solve(file, k, timeout=timeout, columns=columns, progress=_show_progress)
+    found = kcsearch.solve(kcsearch.read_points(file, **reading), k, timeout=timeout, progress=_show_progress)
     record = found._asdict()
     labels = record.pop("labels").tolist()
     record |= {name: (str if form == "json" else _decimal)(record[name]) for name in COSTS if record[name] is not None}

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError, model_validator
 
 from kcsearch.errors import InputError
-from kcsearch.points import Columns, PointsLike, read_points
+from kcsearch.points import READING_KEYS, PointsLike, read_points
 
 # The Γ check of one case takes n²·d steps, and refinement holds every rival on every pair of about 4k sites.
 LIMITS = {"n": (3, 20_000), "d": (1, 64), "k": (2, 16)}
@@ -65,14 +65,15 @@ class Spec(BaseModel, frozen=True, extra="forbid"):
         return self.d[0] <= (only_d(transform) or self.d[0]) <= self.d[1]
 
 
-def make_spec(*, data: PointsLike | None = None, columns: Columns = None, **fields: Any) -> Spec:
+def make_spec(*, data: PointsLike | None = None, **fields: Any) -> Spec:
     """A checked spec. `data` is read here, and sets n and d."""
     from kcsearch.space.families import geometry, only_d, parameters
 
+    reading = {key: fields.pop(key) for key in READING_KEYS if key in fields}
     if data is not None:
-        fields |= _data_fields(data, columns, fields)
-    elif columns is not None:
-        raise InputError("columns choose from data, but no data is given")
+        fields |= _data_fields(data, reading, fields)
+    elif reading:
+        raise InputError(f"{min(reading)} is for reading data, but no data is given")
     elif any(only_d(name) == 1 for name in map(str, _names(fields.get("transform", ())))):
         fields.setdefault("d", 1)
     try:
@@ -105,12 +106,12 @@ def _names(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
-def _data_fields(data: PointsLike, columns: Columns, fields: dict[str, Any]) -> dict[str, Any]:
+def _data_fields(data: PointsLike, reading: dict[str, Any], fields: dict[str, Any]) -> dict[str, Any]:
     if "k" not in fields or len(set(map(str, _range(fields["k"])))) != 1:
         raise InputError("a search of your own data needs one k")
     if "geometry" in fields or fields.get("objective", "moved") not in ("moved", "strength"):
         raise InputError("a search of your own data takes no geometry, and the objective moved or strength")
-    points = read_points(data, columns)
+    points = read_points(data, **reading)
     shape = dict(zip("nd", points.integers.shape, strict=True))
     for name, size in shape.items():
         if set(map(str, _range(fields.get(name, size)))) != {str(size)}:

@@ -63,7 +63,7 @@ def voronoi_extension(
     """
     if not 1 <= gamma < math.inf:
         raise InputError(f"gamma must be a finite number of at least 1, not {gamma}")
-    rows = read_points(sample, "all").floats().ravel()
+    rows = read_points(sample, "all", header=False, skip_footer=0).floats().ravel()
     labels = read_labels(labels, len(rows))
     space = _space(points, distances, columns, math.inf)
     if not np.isin(rows, np.arange(space.n)).all():

@@ -47,12 +47,15 @@ def check_commas(table: Table) -> None:
     lines = [",".join(row.cells) for row in table.sample]
     if not all(re.fullmatch(r"-?\d+(,-?\d+)*", line) for line in lines):
         return
-    name_count = len(table.above.cells) if table.above else table.width
-    lacks_names = name_count < table.width if table.width == 2 else 2 <= name_count <= table.width - 2
-    has_padding = any(re.search(r",0\d", line) for line in lines)
-    if has_padding or lacks_names:
-        advice = "give --decimal , if it is one column with decimal commas, or --separator , if not"
-        raise InputError(f"the commas in {lines[0][:30]!r} may lie within numbers: {advice}")
+    above = table.above
+    if above and (len(above.cells) == 1 == table.width - 1 or 2 <= len(above.cells) <= table.width - 2):
+        otherwise = f"--skip-rows {above.line} if line {above.line} is a title"
+    elif any(re.search(r",0\d", line) for line in lines):
+        otherwise = "--separator , if not"
+    else:
+        return
+    advice = f"give --decimal , if it is one column with decimal commas, or {otherwise}"
+    raise InputError(f"the commas in {lines[0][:30]!r} may lie within numbers: {advice}")
 
 
 def check_row_names(table: Table) -> None:
