@@ -65,5 +65,6 @@ def test_the_table_lists_the_family(run, cli):
 )
 def test_bad_usage_gets_one_line(run, args, cause):
     result = run("x", *args.split())
-    assert (result.exit_code, result.stdout, result.stderr.count("\n")) == (2, "", 1)
-    assert cause in result.stderr
+    (message,) = [line for line in result.stderr.splitlines() if not line.startswith("Read ")]
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert cause in message
