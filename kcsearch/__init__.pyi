@@ -34,7 +34,7 @@ from .store.queries import cases as cases
 from .store.queries import export as export
 from .store.queries import get_case as get_case
 from .store.queries import list_cases as list_cases
-from .store.queries import records as records
+from .store.records import records as records
 from .store.searches import progress as progress
 from .store.searches import status as status
 from .store.sql import sql as sql

@@ -180,10 +180,20 @@ class Case(CaseFields):
         """
         record: dict[str, Any] = {"format": FORMAT, "id": self.id}
         for field in FIELDS + DERIVED:
-            value = _to_json(getattr(self, field.name))
+            value = json_value(getattr(self, field.name))
             if value is not None:
                 record[field.name] = value
         return record
+
+    @cached_property
+    def json_text(self) -> str:
+        """`to_json` as one line of text."""
+        return json.dumps(self.to_json())
+
+    def warmed(self) -> "Case":
+        """The case itself, with all that storing it needs worked out. A worker calls this to spare the driver."""
+        _ = self.similarity, self.json_text
+        return self
 
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> "Case":
@@ -238,7 +248,8 @@ class Case(CaseFields):
             raise InputError("a coordinate is too large for a float") from None
 
 
-def _to_json(value: Any) -> Any:
+def json_value(value: Any) -> Any:
+    """The value of a field as JSON holds it: None for a number that is not finite."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, Fraction):

@@ -1,127 +1,221 @@
 """Commands that read the database."""
 
-import csv
-import json
-import sys
-from collections.abc import Iterable, Mapping
-from itertools import islice
-from typing import Any
+from collections.abc import Sequence
+from decimal import Context
+from fractions import Fraction
+from itertools import chain
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import kcsearch
 from kcsearch.cli.common import main, say, show_record, show_rows
 from kcsearch.cli.options import db_option, filter_options, format_option, sort_option
+from kcsearch.cli.rows import FOR_READING, Row, chosen_columns, only_columns, write_rows
+from kcsearch.outputs import check_outputs
+
+if TYPE_CHECKING:
+    from kcsearch.case import Case
 
 LIST_LIMIT = 20  # a screenful
-SHOWN_POINTS = 40  # more would push the verdict off the screen
-# What fits in 80 characters. The other formats have every column.
-CASE_COLUMNS = ("id", "verdict", "n", "d", "k", "moved", "strength", "geometry", "transform")
-STATUS_COLUMNS = ("name", "state", "trials", "violations", "seconds", "rate", "best")
-FORMULA_STARTS = ("=", "+", "-", "@")
+SHOWN_POINTS = 20  # more would push the result off the screen
+SHOWN_ROW_NUMBERS = 10  # in the first sentence
+COORDINATE_DIGITS = 15  # a float that was typed as a decimal shows as it was typed
+COST_DIGITS = 10
 
-rows_format = format_option("jsonl", "csv")
+# What fits in a terminal. The formats for programs have every column.
+LIST_COLUMNS = ("id", "verdict", "n", "d", "k", "moved", "strength", "geometry", "transform")
+RECORD_COLUMNS = ("id", "n", "d", "k", "moved", "bound", "strength", "trials", "trials_since", "improved")
+STATUS_COLUMNS = ("name", "state", "trials", "trials_since", "violations", "seconds", "rate", "best")
+
+rows_format = format_option("jsonl", "csv", "latex")
+choose_columns = click.option("--columns", metavar="LIST", help="The columns to show, such as n,k,moved; or all.")
 
 
 @main.command("list")
 @filter_options
 @sort_option
-@click.option("--limit", type=int, default=LIST_LIMIT)
+@click.option("--limit", type=int, default=LIST_LIMIT, help="Show at most so many.")
 @click.option("--all", "everything", is_flag=True, help="No limit.")
+@choose_columns
 @rows_format
 @db_option
-def list_command(db: str, form: str, limit: int, everything: bool, **choice: Any) -> None:
+def list_command(db: str, form: str, columns: str | None, limit: int, everything: bool, **choice: Any) -> None:
     """List stored cases, best first. Similar cases count as one."""
+    from kcsearch.store.queries import LIST_KEYS
+
+    names = _columns(columns, form, LIST_KEYS, [*LIST_COLUMNS, *_asked_about(choice)])
     rows = kcsearch.list_cases(db, limit=None if everything else limit, **choice)
-    _write_cases(rows, form, choice)
-    if form == "table" and len(rows) == limit and not everything:
+    write_rows(only_columns(rows, names), form)
+    if form in FOR_READING and not rows:
+        say("No stored case matches.")
+    elif form in FOR_READING and len(rows) == limit and not everything:
         say(f"These are the first {limit}; --limit or --all shows more.")
 
 
 @main.command()
 @filter_options
 @sort_option
+@choose_columns
 @rows_format
 @db_option
-def records(db: str, form: str, **choice: Any) -> None:
-    """List the best stored case for each n, d and k."""
-    _write_cases(kcsearch.records(db, **choice), form, choice)
+def records(db: str, form: str, columns: str | None, **choice: Any) -> None:
+    """List the best violation for each n, d and k, with its bound and the effort spent.
+
+    No violation of that shape can move more points than `bound`. The shape has had `trials` in all, and `trials_since`
+    after its record last improved. --verdict chooses other cases than violations.
+    """
+    from kcsearch.store.records import RECORD_KEYS
+
+    verdict = ["verdict"] if choice["verdict"] or choice["immune"] else []
+    names = _columns(columns, form, RECORD_KEYS, [*RECORD_COLUMNS, *verdict, *_asked_about(choice)])
+    rows = kcsearch.records(db, **choice)
+    write_rows(only_columns(rows, names), form)
+    if form in FOR_READING and not rows:
+        say("No stored case matches." if verdict else "No stored violation matches; --verdict chooses other cases.")
+
+
+@main.command()
+@click.option("--search", metavar="NAME", help="Only this search, in full.")
+@choose_columns
+@rows_format
+@db_option
+def status(search: str | None, columns: str | None, form: str, db: str) -> None:
+    """Show each search's progress and best case, and when it last improved.
+
+    `rate` is in trials a second, and `trials_since` counts those after the last new record of any of its shapes.
+    """
+    rows = kcsearch.status(db, search=search)
+    if not rows:
+        write_rows([], form)
+        if form in FOR_READING:
+            say("This database holds no search.")
+        return
+    if form == "table" and len(rows) == 1 and not columns:
+        show_record(rows[0], form)
+    else:
+        write_rows(only_columns(rows, _columns(columns, form, list(rows[0]), STATUS_COLUMNS)), form)
+    for row in rows:
+        if row.get("cells") and row["cells"] == row["cells_at_bound"]:
+            say(f"In {row['name']!r}, every cell has met its bound: no more trials can move more points.")
+
+
+@main.command()
+@click.argument("query")
+@choose_columns
+@rows_format
+@db_option
+def sql(query: str, columns: str | None, form: str, db: str) -> None:
+    """Run a read-only SQL query.
+
+    The views are cases, case_json, findings, searches and trials.
+    """
+    from kcsearch.store.sql import sql_rows
+
+    rows: Any = sql_rows(query, db)
+    first = next(rows, None)
+    if first is not None:
+        rows = only_columns(chain([first], rows), chosen_columns(columns or "all", first))
+    write_rows(rows, form)
 
 
 @main.command()
 @click.argument("id")
 @click.option("--plot", metavar="FILE", help="Draw the points before and after, as PNG, SVG or PDF.")
+@click.option("--all", "everything", is_flag=True, help="Print every point.")
 @format_option()
 @db_option
-def show(id: str, plot: str | None, form: str, db: str) -> None:
+def show(id: str, plot: str | None, everything: bool, form: str, db: str) -> None:
     """Print one case. The start of its id is enough."""
+    check_outputs(plot, inputs=[db])
     case = kcsearch.get_case(id, db)
     if plot:
         kcsearch.plot_case(case, plot)
-    show_case(case, form)
+    show_case(case, form, everything)
 
 
-def show_case(case: "kcsearch.Case", form: str) -> None:
+def show_case(case: "Case", form: str, everything: bool = False) -> None:
+    """The result in a sentence, the points, of which those that move come first, and then the fields."""
     record = case.to_json()
     if form == "json":
-        return show_record(record, form)
-    sides = {name: record.pop(name) for name in ("before", "labels_before", "after", "labels_after")}
-    del record["format"]
-    show_record({"id": case.id, "verdict": case.verdict, "n": case.n, "d": case.d} | record, form)
+        show_record(record, form)
+        return
+    click.echo(f"{_result(case)}\n")
+
+    moved = case.moved_rows
+    stayed = sorted(set(range(case.n)) - set(moved))
+    rows = moved + stayed
+    if not everything and case.n > SHOWN_POINTS:
+        rows = (moved or stayed)[:SHOWN_POINTS]
+    show_rows(_points(case, rows), form)
+    if len(rows) < case.n:
+        say(f"These are {len(rows):,} of {case.n:,} points; `show --all` and --format json have them all.")
     click.echo()
-    points = enumerate(islice(zip(*sides.values(), strict=True), SHOWN_POINTS))
-    show_rows(({"point": i} | dict(zip(sides, point, strict=True)) for i, point in points), form)
-    if case.n > SHOWN_POINTS:
-        say(f"These are the first {SHOWN_POINTS} of {case.n:,} points; --format json has them all.")
+
+    for name in ("format", "before", "after", "labels_before", "labels_after", "scale"):
+        record.pop(name, None)
+    record["cost_before"] = _decimal(case.user_cost_before, COST_DIGITS)
+    record["cost_after"] = _decimal(case.user_cost_after, COST_DIGITS)
+    show_record({"id": case.id, "verdict": case.verdict, "n": case.n, "d": case.d} | record, form)
 
 
-@main.command()
-@click.option("--search", metavar="NAME", help="Only this search, in full.")
-@rows_format
-@db_option
-def status(search: str | None, form: str, db: str) -> None:
-    """Show each search's progress, rate (trials a second) and best case."""
-    rows = kcsearch.status(db, search=search)
-    if form != "table":
-        _write_rows(rows, form)
-    elif len(rows) == 1:
-        show_record(rows[0], form)
-    else:
-        show_rows(({name: row[name] for name in STATUS_COLUMNS} for row in rows), form)
+def _result(case: "Case") -> str:
+    if case.verdict == "violation":
+        changes = "changes" if case.moved == 1 else "change"
+        return (
+            f"Violation, proven: after a Γ-transform, {case.moved:,} of {case.n:,} points {changes} cluster "
+            f"at k={case.k} ({_row_numbers(case.moved_rows)})."
+        )
+    if case.verdict == "consistent":
+        immunity = " No Γ-transform at all can change it." if case.immune else ""
+        return f"Consistent, proven: the best partition at k={case.k} is the same after this Γ-transform.{immunity}"
+    reason = f": {case.note}" if case.note and case.note.isprintable() else ""
+    return f"{case.verdict.capitalize()}{reason}."
 
 
-@main.command()
-@click.argument("query")
-@rows_format
-@db_option
-def sql(query: str, form: str, db: str) -> None:
-    """Run a read-only query on the views cases, case_json, findings, searches and trials."""
-    from kcsearch.store.sql import sql_rows
-
-    _write_rows(sql_rows(query, db), form)
+def _row_numbers(rows: list[int]) -> str:
+    listed = ", ".join(map(str, rows[:SHOWN_ROW_NUMBERS]))
+    rest = f" and {len(rows) - SHOWN_ROW_NUMBERS:,} more" if len(rows) > SHOWN_ROW_NUMBERS else ""
+    return f"{'row' if len(rows) == 1 else 'rows'} {listed}{rest}, counting from 0"
 
 
-def _write_cases(rows: list[dict[str, Any]], form: str, choice: dict[str, Any]) -> None:
-    if form == "table":
-        bounded = (name[4:] for name, bound in choice.items() if name[:4] in ("min_", "max_") and bound is not None)
-        columns = (*CASE_COLUMNS, choice["sort"].replace("-", "_"), *bounded)
-        rows = [{name: row[name] for name in columns if name in row} for row in rows]
-        if not rows:
-            say("No stored case matches.")
-    _write_rows(rows, form)
+def _points(case: "Case", rows: list[int]) -> list[Row]:
+    def in_user_units(point: list[int]) -> str:
+        if case.scale is None or case.scale == 1:
+            return str(point)
+        numbers = (_decimal(value * case.scale, COORDINATE_DIGITS) for value in point)
+        return f"[{', '.join(numbers)}]"
+
+    labels_after = case.matched_labels_after
+    table: list[Row] = []
+    for row in rows:
+        old = case.labels_before[row]
+        new = labels_after[row]
+        table.append(
+            {
+                "row": row,
+                "cluster": str(old) if old == new else f"{old} -> {new}",
+                "before": in_user_units(case.before[row].tolist()),
+                "after": in_user_units(case.after[row].tolist()),
+            }
+        )
+    return table
 
 
-def _write_rows(rows: Iterable[Mapping[str, Any]], form: str) -> None:
-    if form == "jsonl":
-        sys.stdout.writelines(f"{json.dumps(row)}\n" for row in rows)
-    elif form == "csv":
-        writer = csv.writer(sys.stdout)
-        for i, row in enumerate(rows):
-            writer.writerows(map(_cell, line) for line in ([row, row.values()] if i == 0 else [row.values()]))
-    else:
-        show_rows(rows, form)
+def _decimal(value: Fraction, digits: int) -> str:
+    """To so many significant digits, also beyond the range of floats."""
+    context = Context(prec=digits)
+    rounded = context.normalize(context.divide(value.numerator, value.denominator))
+    return f"{rounded:f}" if 0 <= rounded.adjusted() < digits else f"{rounded:g}"
 
 
-def _cell(value: Any) -> Any:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(FORMULA_STARTS) else value
+def _asked_about(choice: dict[str, Any]) -> list[str]:
+    """The columns that a command sorts or bounds by."""
+    bounds = [name for name, value in choice.items() if name.startswith(("min_", "max_")) and value is not None]
+    return [choice["sort"].replace("-", "_"), *(name.partition("_")[2] for name in bounds)]
+
+
+def _columns(chosen: str | None, form: str, known: Sequence[str], main_columns: Sequence[str]) -> list[str]:
+    if chosen is None and form in FOR_READING:
+        return [name for name in main_columns if name in known]
+    return chosen_columns(chosen or "all", known)

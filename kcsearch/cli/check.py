@@ -36,7 +36,9 @@ def check(
     new = kcsearch.read_points(after, **reading)
     case = kcsearch.check(old, new, k, timeout=timeout, exact=exact)
     if db:
-        kcsearch.add_cases([case], db)
+        from kcsearch.store.writing import store_cases
+
+        store_cases([case], db)
     show_case(case, form)
     if form == "table" and case.scale and case.scale != 1:
         costs = (shown(cost * case.scale**2, 8) for cost in (case.cost_before, case.cost_after))

@@ -24,12 +24,11 @@ from kcsearch.cli.progress import StatusLine
 def export(db: str, output: str, checker: str | None, **choice: Any) -> None:
     """Write whole cases as JSON Lines, best first."""
     from kcsearch.checking.handout import write_checker
-    from kcsearch.store.location import refuse_as_output
+    from kcsearch.outputs import check_outputs
 
     lines = kcsearch.export(db, **choice)
     first = list(islice(lines, 1))  # a bad filter or database must fail before a file is overwritten
-    refuse_as_output(output, db)
-    refuse_as_output(checker, db)
+    check_outputs(output, checker, inputs=[db])
     if checker:
         write_checker(checker)
     with click.open_file(output, "w") as file:

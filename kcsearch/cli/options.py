@@ -5,22 +5,27 @@ from typing import Any, TypeVar
 
 import click
 
+from kcsearch.fields import MEASURES
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 SECONDS = click.FloatRange(min=0)
 
-db_option = click.option("--db", envvar="KCSEARCH_DB", default="kcsearch.db", help="A path or an SQLAlchemy URL.")
+db_option = click.option("--db", envvar="KCSEARCH_DB", default="kcsearch.db", help="A SQLite file or a PostgreSQL URL.")
 
 
 def format_option(*more: str) -> Callable[..., Any]:
+    """`--format`, as the parameter `form`: a table, JSON, or one of `more`."""
     return click.option("--format", "form", type=click.Choice(["table", "json", *more]), default="table")
 
 
+_HIGHEST = ", ".join(name for name, measure in MEASURES.items() if measure.first == "highest")
+_LOWEST = ", ".join(name for name, measure in MEASURES.items() if measure.first == "lowest")
 sort_option = click.option(
     "--sort",
     default="best",
     metavar="FIELD",
-    help="Highest first: best, moved, share, strength, alpha, gamma, newest. Lowest first: hit_rate, n, d, k, id.",
+    help=f"Highest first: best, {_HIGHEST}, share, newest. Lowest first: {_LOWEST}, n, d, k, id.",
 )
 _FILTERS = [
     click.option("--search", multiple=True, metavar="NAME", help="Found by this search; repeatable."),
@@ -33,8 +38,8 @@ _FILTERS = [
     click.option("--transform", multiple=True, metavar="NAME", help="From this transform; repeatable."),
     click.option("--family", multiple=True, metavar="NAME", help="From this geometry or transform; repeatable."),
     *(
-        click.option(f"--{end}-{name}", type=int if name == "moved" else float)
-        for name in ("moved", "strength", "hit-rate", "alpha", "gamma")
+        click.option(f"--{end}-{name.replace('_', '-')}", type=int if name == "moved" else float)
+        for name in (*MEASURES, "share")
         for end in ("min", "max")
     ),
     click.option("--immune/--not-immune", default=None, help="Proven to withstand every Γ-transform."),

@@ -12,7 +12,7 @@ from kcsearch.errors import InputError
 from kcsearch.store.filters import Filters
 from kcsearch.store.location import Location
 from kcsearch.store.queries import get_case, list_cases
-from kcsearch.store.writing import add_cases
+from kcsearch.store.writing import store_cases
 
 WAKE_SECONDS = 1.0  # to show progress, and to take up nodes that have joined
 
@@ -53,7 +53,7 @@ def prove(
         with Interrupts().handled(), pool as executor:
             for case in _retry_all(executor, (get_case(id, db) for id in ids), timeout):
                 if case:
-                    add_cases([case], db)
+                    store_cases([case], db)
                     verdicts[case.verdict] += 1
                 progress(verdicts.total(), len(ids))
     return Proved(len(ids), *(verdicts[v] for v in ("violation", "consistent", "tie", "invalid", "unproven")))

@@ -12,10 +12,12 @@ from matplotlib.figure import Figure
 
 from kcsearch import __version__
 from kcsearch.errors import InputError
+from kcsearch.outputs import check_outputs
 from kcsearch.reporting.charts import progress_chart, strength_chart
 from kcsearch.reporting.plot import plot_case
-from kcsearch.store.location import Location, refuse_as_output
-from kcsearch.store.queries import get_case, list_cases, records
+from kcsearch.store.location import Location
+from kcsearch.store.queries import get_case, list_cases
+from kcsearch.store.records import records
 from kcsearch.store.searches import progress, status
 from kcsearch.store.sql import sql
 
@@ -43,7 +45,7 @@ def report(db: Location = None, path: str | os.PathLike[str] = "report.html", *,
     path = Path(path)
     if not 0 <= gallery <= MAX_GALLERY:
         raise InputError(f"the gallery holds from 0 to {MAX_GALLERY} pictures, not {gallery}")
-    refuse_as_output(path, db)
+    check_outputs(path, inputs=[db])
     cells, searches = sql(_CELLS, db), status(db)
     verdicts: Counter[str] = Counter()
     for cell in cells:

@@ -16,8 +16,9 @@ from kcsearch.case import Case
 from kcsearch.errors import InputError
 from kcsearch.store.database import Writer, reading
 from kcsearch.store.location import Location
+from kcsearch.store.statements import insert
 from kcsearch.store.tables import batches, searches
-from kcsearch.store.writing import CaseRow, case_row, insert, write_cases
+from kcsearch.store.writing import Found, write_cases
 from kcsearch.trial import Trial
 
 SHOWN_DIFFERENCE = 60  # characters of a spec's value in a message; the user's points can be megabytes
@@ -25,7 +26,7 @@ SHOWN_DIFFERENCE = 60  # characters of a spec's value in a message; the user's p
 
 class BatchRows(NamedTuple):
     columns: dict[str, Any]
-    cases: list[CaseRow]
+    cases: list[Found]
     error: str | None  # of the last trial that raised
 
 
@@ -46,7 +47,7 @@ def batch_rows(
         "lessons": None if lessons is None else json.dumps(lessons),
         "trials_json": to_json(trials, inf_nan_mode="null", fallback=lambda value: value.tolist()).decode(),
     }
-    rows = [case_row(case, search_id, first_finder.get(case.id)) for case in cases]
+    rows = [(case.warmed(), first_finder.get(case.id)) for case in cases]
     return BatchRows(columns, rows, errors[-1] if errors else None)
 
 
@@ -84,7 +85,8 @@ class Journal(Writer):
         def work(connection: Connection) -> list[dict[str, Any]]:
             columns = rows.columns | {"seconds": self.earlier_seconds + seconds}
             connection.execute(_longest_wins(connection.dialect.name), columns)
-            return write_cases(connection, rows.cases)
+            news = write_cases(connection, rows.cases, self.search_id)
+            return [vars(c) | {"n": c.n, "d": c.d, "violation": c.verdict == "violation"} for c in news]
 
         return self.transact(work)
 

@@ -14,7 +14,7 @@ from kcsearch.checking.verify import read_cases, reprove
 from kcsearch.errors import InputError
 from kcsearch.store.location import Location, is_url
 from kcsearch.store.queries import export
-from kcsearch.store.writing import add_cases
+from kcsearch.store.writing import store_cases
 
 SQLITE_HEADER = b"SQLite format 3\0"
 
@@ -51,7 +51,7 @@ def import_cases(
         total = sum(1 for _ in read_cases(path))  # first, so that a malformed line changes nothing
         if not total:
             raise InputError("the source holds no cases")
-        result.stored = add_cases(proven(path, total), db)
+        result.stored = store_cases(proven(path, total), db)
     return result
 
 

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import kcsearch
+from kcsearch.store.writing import store_cases
 from tests import naive
 from tests.proof.examples import judge
 
@@ -26,7 +27,7 @@ def test_unproven_cases_get_their_true_verdicts(cli, workers):
         "consistent": left_open(BEFORE, BEFORE),
         "invalid": left_open(BEFORE, 2 * BEFORE),
     }
-    kcsearch.add_cases(cases.values())
+    store_cases(cases.values())
     result = cli("prove", "--workers", workers, "--format", "json")
     assert result.exit_code == 0
     counts = {"tried": 3, "violations": 1, "consistent": 1, "ties": 0, "invalid": 1, "unproven": 0}
@@ -40,7 +41,7 @@ def test_unproven_cases_get_their_true_verdicts(cli, workers):
 
 def test_filters_choose_and_a_case_that_is_still_too_hard_stays_unproven(cli):
     noise = np.random.default_rng(0).integers(0, 1000, (200, 12))
-    kcsearch.add_cases([left_open(noise, noise, 6), left_open(BEFORE, FOLDED)])
+    store_cases([left_open(noise, noise, 6), left_open(BEFORE, FOLDED)])
     assert cli("prove", "--workers", 0, "--timeout", 1e-9, "-k", 6).exit_code == 3
     assert [row["verdict"] for row in kcsearch.list_cases()] == ["unproven", "unproven"]
     assert kcsearch.prove(workers=0, sort="n", limit=1).violations == 1
@@ -48,5 +49,5 @@ def test_filters_choose_and_a_case_that_is_still_too_hard_stays_unproven(cli):
 
 @pytest.mark.parametrize("flags", [("--timeout", 0), ("--timeout", "nan"), ("--verdict", "tie"), ("--db", "absent.db")])
 def test_bad_usage_is_refused(cli, flags):
-    kcsearch.add_cases([])
+    store_cases([])
     assert cli("prove", *flags).exit_code == 2

@@ -46,10 +46,10 @@ class Postgres:
         self.process.send_signal(signal.SIGQUIT)
         self.process.wait()
 
-    def new_database(self):
+    def new_database(self, options=""):
         name = f"test_{secrets.token_hex(4)}"
         with self.psycopg.connect(self.url("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} {options}")
         return self.url(name)
 
 

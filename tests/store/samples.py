@@ -9,6 +9,7 @@ from sqlalchemy import create_engine
 from kcsearch import Case
 from kcsearch.store.journal import Journal, batch_rows
 from kcsearch.store.location import locate
+from kcsearch.store.writing import store_cases as store_cases
 from kcsearch.trial import Trial
 
 

@@ -14,6 +14,8 @@ import kcsearch
 from kcsearch import InputError
 from kcsearch.arrays import integers
 from kcsearch.store import queries
+from kcsearch.store.filters import FILTERS, Filters
+from kcsearch.store.writing import store_cases
 from tests.store.samples import made_up, store_batch
 
 
@@ -33,6 +35,7 @@ def varied(count=150):
             strength=rng.integers(4) / 4,
             hit_rate=rng.random() if seed % 5 else None,
             alpha=rng.random(),
+            spacing=rng.random(),
             gamma=4 * rng.random() if seed % 7 else None,
             immune=[None, True, False][seed % 3],
             geometry=str(rng.choice(["sites", "arcs"])),
@@ -48,7 +51,7 @@ def best_first(cases):
 
 def test_filters_and_orders_agree_with_python(db):
     stored = varied()
-    assert kcsearch.add_cases(stored, db) == len(stored)
+    assert store_cases(stored, db) == len(stored)
     checks = [
         ({}, lambda c: True),
         ({"verdict": ["consistent", "unproven"]}, lambda c: c.verdict != "violation"),
@@ -59,6 +62,10 @@ def test_filters_and_orders_agree_with_python(db):
         ({"min_moved": 1, "max_strength": 0.5}, lambda c: c.moved >= 1 and c.strength <= 0.5),
         ({"max_moved": 0, "max_hit_rate": 0.3}, lambda c: c.moved == 0 and (c.hit_rate or 1) <= 0.3),
         ({"min_alpha": 0.5, "min_gamma": 2}, lambda c: c.alpha >= 0.5 and (c.gamma or 0) >= 2),
+        ({"n": [4, 6]}, lambda c: c.n in (4, 6)),
+        ({"n": (4, 6)}, lambda c: c.n <= 6),
+        ({"n": range(4, 6)}, lambda c: c.n < 6),
+        ({"min_spacing": 0.5, "max_share": 0.25}, lambda c: c.spacing >= 0.5 and 4 * c.moved <= c.n),
         ({"immune": False}, lambda c: not c.immune),
     ]
     for filters, keep in checks:
@@ -67,32 +74,37 @@ def test_filters_and_orders_agree_with_python(db):
     keys = {
         "hit-rate": lambda c: c.hit_rate or 9,
         "gamma": lambda c: -(c.gamma or 0),
+        "spacing": lambda c: -c.spacing,
         "share": lambda c: -c.moved / c.n,
     }
     for sort, key in keys.items():
         assert ids(kcsearch.list_cases(db, sort=sort, limit=40)) == ids(sorted(best_first(stored), key=key)[:40])
-    winners = {(c.n, c.d, c.k): c.id for c in reversed(best_first(stored))}
+    winners = {(c.n, c.d, c.k): c.id for c in reversed(best_first(stored)) if c.verdict == "violation"}
     assert ids(kcsearch.records(db)) == [winners[shape] for shape in sorted(winners)]
     assert pd.DataFrame(kcsearch.list_cases(db)).moved.sum() == sum(c.moved for c in stored)
 
 
+def test_type_checkers_know_every_filter():
+    assert set(Filters.__annotations__) == set(FILTERS)
+
+
 def test_a_case_comes_back_exactly(db):
     case = made_up(0, before=integers([[10**40 + i, -i] for i in range(5)]), scale=Fraction(1, 10**30), note="'; --")
-    kcsearch.add_cases([case], db)
+    store_cases([case], db)
     assert kcsearch.get_case(case.id[:6].upper(), db).to_json() == case.to_json()
     assert [json.loads(line) for line in kcsearch.export(db)] == [case.to_json()]
-    kcsearch.add_cases([made_up(1, strength=0.1 + 0.2, gamma=float("inf"), geometry="\"Γ'%s")], db)
+    store_cases([made_up(1, strength=0.1 + 0.2, gamma=float("inf"), geometry="\"Γ'%s")], db)
     (row,) = kcsearch.list_cases(db, sort="newest", limit=1)
-    assert (row["strength"], row["gamma"], row["geometry"]) == (0.1 + 0.2, float("inf"), "\"Γ'%s")
+    assert (row["strength"], row["gamma"], row["geometry"]) == (0.1 + 0.2, None, "\"Γ'%s")
 
 
 def test_only_a_proof_replaces_a_case_and_only_an_unproven_one(db):
     proven = made_up(0)
     unproven = replace(proven, verdict="unproven", moved=2)
     store_batch(db, "a", [unproven])
-    assert kcsearch.add_cases([unproven], db) == 0
-    assert kcsearch.add_cases([unproven, proven, unproven], db) == 1
-    assert kcsearch.add_cases([unproven, replace(proven, verdict="tie")], db) == 0
+    assert store_cases([unproven], db) == 0
+    assert store_cases([unproven, proven, unproven], db) == 1
+    assert store_cases([unproven, replace(proven, verdict="tie")], db) == 0
     (row,) = kcsearch.list_cases(db, search="a")
     assert (row["verdict"], row["moved"]) == ("violation", 1)
     assert kcsearch.get_case(proven.id, db).to_json() == proven.to_json()
@@ -101,9 +113,7 @@ def test_only_a_proof_replaces_a_case_and_only_an_unproven_one(db):
 def test_similar_cases_are_listed_once_and_all_exported(db, monkeypatch):
     monkeypatch.setattr(queries, "OVERSHOOT", 2)  # so that the first query ends among the copies
     case, worse = made_up(0), made_up(1, strength=0.01)
-    kcsearch.add_cases(
-        [worse, *(replace(case, before=-s * case.before, after=-s * case.after) for s in range(1, 9))], db
-    )
+    store_cases([worse, *(replace(case, before=-s * case.before, after=-s * case.after) for s in range(1, 9))], db)
     for limit in (2, None):
         assert [row["strength"] for row in kcsearch.list_cases(db, limit=limit)] == [0.1, 0.01]
     assert len(list(kcsearch.cases(db))) == 9
@@ -135,7 +145,7 @@ def test_views_status_and_progress(db):
         store_batch(db, "a", [case], number, 2 * number)
     first, second = kcsearch.sql("SELECT * FROM trials WHERE batch = 1 ORDER BY number", db)
     assert json.loads(first.pop("params"))["x"] == 0
-    assert list(first.values()) == ["a", 2, 1, 5, 2, 2, "sites", "fold", 0.1, 10, cases[1].id, None]
+    assert list(first.values()) == ["a", 2, 1, 5, 2, 2, "sites", "fold", 0.1, 10, cases[1].id, None, None]
     assert (second["score"], second["case_id"], second["error"]) == (None, None, "ValueError: 'no'")
     totals = kcsearch.sql("SELECT seed, trials, errors, candidates, score, spec ->> 'objective' AS o FROM searches", db)
     assert list(totals[0].values()) == ["7", 8, 4, 40, 0.3, "moved"]
@@ -146,10 +156,17 @@ def test_views_status_and_progress(db):
 
 
 def test_bad_questions_name_their_cause(db):
-    kcsearch.add_cases(varied(40), db)
+    store_cases(varied(40), db)
     for filters in ({"verdict": "good"}, {"n": "9:3"}, {"sort": "size"}, {"search": "x"}, {"limit": -1}, {"size": 1}):
         with pytest.raises(InputError, match=r"good|9:3|size|'x'|-1"):
             kcsearch.list_cases(db, **filters)
+    for filters in ({"geometry": "site"}, {"transform": "fold+rotat"}, {"family": "fols"}, {"geometry": "fold"}):
+        with pytest.raises(InputError, match="unknown"):
+            kcsearch.list_cases(db, **filters)
+    for filters in ({"geometry": "blobs"}, {"transform": "rotate+free"}, {"family": "monotone"}, {"geometry": "data"}):
+        assert kcsearch.list_cases(db, **filters) == []
+    with pytest.raises(InputError, match="must be a number"):
+        kcsearch.list_cases(db, min_gamma=float("nan"))
     for id in ("", "%", "0" * 16):
         with pytest.raises(InputError, match="there is no case"):
             kcsearch.get_case(id, db)
@@ -175,15 +192,16 @@ def test_commands_write_each_format(cli):
 
 
 def test_a_failed_export_overwrites_nothing(cli, tmp_path):
-    kcsearch.add_cases([made_up(0)])
+    store_cases([made_up(0)])
     assert cli("export", "-o", "out.jsonl").exit_code == 0
     assert cli("export", "-o", "out.jsonl", "--verdict", "good").exit_code == 2
+    assert cli("export", "-o", "out.jsonl", "--geometry", "site").exit_code == 2
     assert cli("export", "-o", "./kcsearch.db").exit_code == 2
     assert (tmp_path / "out.jsonl").read_text() == cli("export").stdout != ""
 
 
 def test_queries_load_nothing_heavy(tmp_path):
-    kcsearch.add_cases([made_up(0)], tmp_path / "x.db")
+    store_cases([made_up(0)], tmp_path / "x.db")
     command = [sys.executable, "-X", "importtime", "-m", "kcsearch", "list", "--db", tmp_path / "x.db"]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
     assert "sqlalchemy" in imports

@@ -4,5 +4,11 @@ from alembic import context
 
 from kcsearch.store.tables import VERSION_TABLE
 
-context.configure(context.config.attributes["connection"], version_table=VERSION_TABLE, transactional_ddl=True)
+connection = context.config.attributes["connection"]
+context.configure(
+    connection,
+    version_table=VERSION_TABLE,
+    version_table_schema=connection.dialect.default_schema_name,  # not that of a later schema on the search path
+    transactional_ddl=True,
+)
 context.run_migrations()

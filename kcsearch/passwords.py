@@ -1,0 +1,52 @@
+"""Telling text that may hold a password from the name of a file.
+
+A mistyped connection string can put its password anywhere, so none of such a text is ever shown or made a file name.
+"""
+
+import os
+import re
+import unicodedata
+from pathlib import PurePath
+from urllib.parse import unquote
+
+FILE_SUFFIXES = (".db", ".sqlite", ".sqlite3", ".jsonl")
+
+PASSWORD_KEY = re.compile(r"(password|passwd|pwd|\bpass|\bpw)\W{0,3}[=:]", re.IGNORECASE)
+_URL_WITH_USER = re.compile(r"(\w\w:+[/\\]+|\w//)[^/@]*:.*@|(postgres\w*|jdbc)\W+[^/@]*:.*@", re.IGNORECASE | re.DOTALL)
+_SCHEME = re.compile(r"^\W*[\w+:]{2,}:[/\\]|://")  # one letter before the colon is a drive of Windows
+_USER_AND_PASSWORD = re.compile(r":.*@", re.DOTALL)
+_SEPARATOR = re.compile(r"[@:;=]")  # what any form of connection string has between its parts
+
+
+def holds_password(text: str) -> bool:
+    """Whether the text plainly holds one, as in `password=...` or `postgresql://user:...@host`."""
+    text = _plain(text)
+    return bool(PASSWORD_KEY.search(text) or _URL_WITH_USER.search(text))
+
+
+def is_connection_string(text: str) -> bool:
+    """Whether the text may be a URL or a list of `key=value`, however mistyped, rather than a path.
+
+    Folders and files that exist may be named anything. A new file with one of @ : ; = in its name, such as `k=3.db`,
+    must have one of the usual suffixes.
+    """
+    if PASSWORD_KEY.search(_plain(text)) or _SCHEME.search(_plain(text)):
+        return True
+    new = _plain(_part_not_on_disk(text))
+    if _USER_AND_PASSWORD.search(new):
+        return True
+    is_file_name = len(PurePath(new).parts) == 1 and new.lower().endswith(FILE_SUFFIXES)
+    return bool(_SEPARATOR.search(new)) and not is_file_name
+
+
+def _plain(text: str) -> str:
+    """Without the disguises of percent-encoding and of full-width characters."""
+    return unicodedata.normalize("NFKC", unquote(text))
+
+
+def _part_not_on_disk(text: str) -> str:
+    path = PurePath(os.path.expanduser(text))  # noqa: PTH111, as Path would raise on an unknown user
+    for known in (path, *path.parents):
+        if os.path.lexists(known):
+            return str(path.relative_to(known))
+    return text

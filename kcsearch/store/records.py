@@ -1,0 +1,129 @@
+"""The best case of each cell, beside what tells whether to go on: its bound, its effort, and when it last improved."""
+
+import json
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any, Unpack
+
+from sqlalchemy import Connection, Row
+
+from kcsearch.bounds import most_moved
+from kcsearch.store.database import reading
+from kcsearch.store.effort import Cell, Effort, effort_by_cell
+from kcsearch.store.filters import Filters, as_names, find_search
+from kcsearch.store.location import Location
+from kcsearch.store.queries import LIST_KEYS, LISTED, fetch, pick_ids
+from kcsearch.store.tables import cases, cells
+
+MOST_CELLS = 100_000  # of a search with more, only those that hold a case are compared with their bounds
+RECORD_KEYS = (*LIST_KEYS, "bound", "trials", "worker_seconds", "trials_since", "trial", "improved")
+
+_WITH_ORIGIN = LISTED.add_columns(cases.c.trial, cases.c.cell_trials, cases.c.stored)
+
+
+def records(db: Location = None, *, sort: str = "best", **filters: Unpack[Filters]) -> list[dict[str, Any]]:
+    """The best proven violation of each cell, which is one n, d and k.
+
+    Parameters
+    ----------
+    db, sort, **filters
+        As for `cases`. Only violations count, unless you give a `verdict` or ``immune=True``.
+
+    Returns
+    -------
+    list of dict
+        The rows of `list_cases`, in the order of the cells, with these keys too:
+
+        - `bound`: it is proven that no violation of this shape moves more points.
+        - `trials`, `worker_seconds`: what the cell has had, from all searches or from those that `search` names.
+        - `trials_since`: how many trials the cell has had since this record.
+        - `trial`, `improved`: the number of the trial that found it, and when it was stored, in UTC.
+
+    Examples
+    --------
+    >>> import kcsearch
+    >>> case = kcsearch.check([[0, 0], [-2, -1], [-1, 1], [2, 0]], [[0, 0], [-2, -1], [-1, -1], [2, 0]], k=2)
+    >>> _ = kcsearch.add_cases(case)
+    >>> [(row["n"], row["moved"], row["bound"]) for row in kcsearch.records()]
+    [(4, 1, 2)]
+    """
+    if not filters.get("verdict") and not filters.get("immune"):
+        filters["verdict"] = "violation"
+    with reading(db) as connection:
+        return _records(connection, sort, filters)
+
+
+def search_cells(connection: Connection, search: Row[Any]) -> dict[str, Any]:
+    """For `status`: how many cells a search has and how many have met their bound, and when a record last improved.
+
+    The bounds are on the points moved, so `cells_at_bound` is None under another objective.
+    """
+    spec = json.loads(search.spec)
+    rows = _records(connection, search.sort or "best", Filters(search=search.name, verdict=_prized(spec)))
+    moved = {(row["n"], row["d"], row["k"]): row["moved"] for row in rows}
+    count = _count_cells(spec)
+    at_bound = None
+    if spec.get("objective") == "moved":
+        shapes = _cells(spec) if count <= MOST_CELLS else moved
+        at_bound = sum(moved.get(cell, 0) >= most_moved(*cell) for cell in shapes)
+
+    trials = sum(spent.trials for spent in effort_by_cell(connection, [cells.c.search_id == search.id]).values())
+    own = [row for row in rows if row["search"] == search.name and row["trial"] is not None]
+    last = max(own, key=lambda row: row["trial"], default=None)
+    return {
+        "cells": count,
+        "cells_at_bound": at_bound,
+        "improved": last["improved"] if last else None,
+        "trials_since": max(trials - last["trial"] - 1, 0) if last else None,
+    }
+
+
+def _records(connection: Connection, sort: str, filters: Filters) -> list[dict[str, Any]]:
+    ids = pick_ids(connection, filters, sort, None, [cases.c.n, cases.c.d, cases.c.k])
+    rows = [dict(row) for row in fetch(connection, _WITH_ORIGIN, ids)]
+    overall = effort_by_cell(connection)
+    chosen = overall
+    if search_ids := [find_search(connection, name) for name in as_names(filters.get("search"))]:
+        chosen = effort_by_cell(connection, [cells.c.search_id.in_(search_ids)])
+    for row in rows:
+        cell = row["n"], row["d"], row["k"]
+        spent = chosen.get(cell, Effort())
+        since = overall.get(cell, Effort()).trials - (row.pop("cell_trials") or 0)
+        row["bound"] = most_moved(*cell)
+        row["trials"] = spent.trials
+        row["worker_seconds"] = round(spent.worker_seconds, 3)
+        row["trials_since"] = min(since, spent.trials)
+        row["improved"] = _in_utc(row.pop("stored"))
+    return sorted(rows, key=lambda row: (row["n"], row["d"], row["k"]))
+
+
+def _in_utc(moment: datetime) -> str:
+    if moment.tzinfo:  # SQLite's times have no zone, and are in UTC already
+        moment = moment.astimezone(UTC)
+    return f"{moment:%Y-%m-%dT%H:%M:%SZ}"
+
+
+def _prized(spec: dict[str, Any]) -> list[str]:
+    """The verdicts that count as results. A hard case for k-means need not be a violation."""
+    return ["violation", "consistent"] if spec.get("objective") == "hardness" else ["violation"]
+
+
+def _sizes(spec: dict[str, Any], name: str) -> range:
+    """The values of n, d or k that a search's cases can have."""
+    low, high = spec[name]
+    extra = spec.get("extra_dimensions", 0) if name == "d" else 0
+    return range(low + extra, high + extra + 1)
+
+
+def _point_counts(spec: dict[str, Any], k: int) -> range:
+    """A search tries only shapes with more points than clusters."""
+    sizes = _sizes(spec, "n")
+    return range(max(sizes.start, k + 1), sizes.stop)
+
+
+def _count_cells(spec: dict[str, Any]) -> int:
+    return len(_sizes(spec, "d")) * sum(len(_point_counts(spec, k)) for k in _sizes(spec, "k"))
+
+
+def _cells(spec: dict[str, Any]) -> Iterator[Cell]:
+    return ((n, d, k) for k in _sizes(spec, "k") for n in _point_counts(spec, k) for d in _sizes(spec, "d"))
