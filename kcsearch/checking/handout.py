@@ -2,9 +2,17 @@
 
 from importlib.resources import files
 from os import PathLike
-from pathlib import Path
+
+from kcsearch.outputs import replacing
 
 
 def write_checker(path: str | PathLike[str]) -> None:
-    """Write a short script that checks small exported cases, and needs nothing but Python."""
-    Path(path).write_bytes((files("kcsearch.checker") / "check.py").read_bytes())
+    """Write the script that checks certificates, which needs nothing but Python.
+
+    Parameters
+    ----------
+    path
+        The file to make or replace.
+    """
+    with replacing(path) as temporary:
+        temporary.write_bytes((files("kcsearch.checker") / "check.py").read_bytes())
