@@ -1,0 +1,203 @@
+"""Holding each field of a stated case to what its coordinates give.
+
+A field is either right, a *fault* (shown to be false), or a *doubt* (neither shown nor refuted within the budget).
+No rule reads `note`, `geometry`, `transform` or `column_names`, which are words for the reader.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from kcsearch.arrays import Integers, Labels
+from kcsearch.case import Case
+from kcsearch.fields import DERIVED
+from kcsearch.measures.alpha_gamma import alpha_gamma
+from kcsearch.measures.spacing import spacing
+from kcsearch.measures.statistics import measured
+from kcsearch.partitions import cost, moved
+from kcsearch.proof.immunity import IMMUNITY_WORK, is_immune
+from kcsearch.proof.runner_up import best_runner_up, single_move_cost
+from kcsearch.proof.solver.portfolio import DEFAULT_WORK
+from kcsearch.proof.transform import worst_pair
+from kcsearch.proof.verdict import decide, gap
+
+PLACES = 1e-6  # a record may round its floats to six decimal places
+# A hit rate is a share of at least 256 random runs. Two honest ones differ by six standard errors once in 10⁸ times.
+HIT_RATE_RUNS = 256
+HIT_RATE_ERRORS = 6
+
+
+@dataclass
+class Comparison:
+    """A stated case beside the one that the solver makes of its coordinates."""
+
+    fresh: Case
+    faults: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+
+    def expect(self, name: str, stated: object, truth: object) -> None:
+        """Note a fault if a field is stated, and differs from the truth by more than a float may."""
+        if stated is None or stated == truth:
+            return
+        if not (isinstance(truth, float) and isinstance(stated, float | int) and _is_close(stated, truth)):
+            self.faults.append(f"{name} is {truth}, not {stated!s:.80}")
+
+
+def compare(claim: Case, stated: Mapping[str, Any], *, work: int | None, timeout: float | None) -> Comparison:
+    """Find the faults and doubts in a case. That the solver cannot finish a proof is neither.
+
+    Parameters
+    ----------
+    claim
+        The case as it is stated.
+    stated
+        Its JSON form, for the derived fields, which a `Case` computes by itself.
+    work, timeout
+        The solver's budget, as for `decide`.
+
+    Returns
+    -------
+    Comparison
+    """
+    is_labelled = all(_is_partition(labels, claim) for labels in (claim.labels_before, claim.labels_after))
+    fresh = decide(
+        claim.before,
+        claim.after,
+        claim.k,
+        scale=claim.scale,
+        work=work if is_labelled and claim.verdict != "unproven" else DEFAULT_WORK,
+        timeout=timeout,
+        hint=claim.labels_before if is_labelled else None,
+        hint_after=claim.labels_after if is_labelled else None,
+    )
+    fresh = replace(measured(fresh), geometry=claim.geometry, transform=claim.transform)
+    result = Comparison(replace(fresh, column_names=claim.column_names))
+    if not is_labelled:
+        result.faults.append(f"the labels are not a partition into {claim.k}")
+        return result
+    _compare_arithmetic(claim, stated, result)
+    if claim.verdict == "unproven":
+        return result
+    _compare_proofs(claim, result)
+    if not result.faults:  # the other fields are measured from the optima, so they mean nothing if those are false
+        _compare_gap(claim, "before", result, timeout)
+        _compare_gap(claim, "after", result, timeout)
+        _compare_strength(claim, result)
+        _compare_hit_rates(claim, result)
+    return result
+
+
+def _is_partition(labels: Labels, claim: Case) -> bool:
+    return len(labels) == claim.n and np.array_equal(np.unique(labels), np.arange(claim.k))
+
+
+def _is_close(stated: float, found: float) -> bool:
+    return math.isclose(stated, found, rel_tol=PLACES, abs_tol=PLACES)
+
+
+def _compare_arithmetic(claim: Case, stated: Mapping[str, Any], result: Comparison) -> None:
+    """The fields that follow from the points and the labels, whatever the optima are."""
+    result.expect("cost_before", claim.cost_before, cost(claim.before, claim.labels_before))
+    result.expect("cost_after", claim.cost_after, cost(claim.after, claim.labels_after))
+    result.expect("moved", claim.moved, moved(claim.labels_before, claim.labels_after))
+    for derived in DERIVED:
+        result.expect(derived.name, stated.get(derived.name), getattr(claim, derived.name))
+    if claim.alpha is not None or claim.gamma is not None:
+        alpha, gamma = alpha_gamma(claim.before, claim.labels_before)
+        result.expect("alpha", claim.alpha, alpha)
+        result.expect("gamma", claim.gamma, gamma)
+    if claim.spacing is not None:
+        result.expect("spacing", claim.spacing, spacing(claim.before, claim.after))
+    for name in ("strength", "gap_before", "gap_after"):
+        if (getattr(claim, name) or 0) < 0:
+            result.faults.append(f"{name} cannot be negative")
+    if claim.immune and claim.verdict not in ("consistent", "invalid"):
+        result.faults.append(f"a case that is {claim.verdict} cannot be immune")
+
+
+def _compare_proofs(claim: Case, result: Comparison) -> None:
+    """What the solver refutes. Even an unfinished proof may have met a cheaper partition."""
+    fresh = result.fresh
+    if fresh.verdict not in (claim.verdict, "unproven"):
+        reason = f": {fresh.note}" if fresh.note else ""
+        result.faults.append(f"the verdict is {fresh.verdict}, not {claim.verdict}{reason}")
+    elif fresh.verdict == "unproven" and claim.verdict in ("violation", "consistent"):
+        if worst_pair(claim.before, claim.after, claim.labels_before):
+            result.faults.append("not a Γ-transform")
+        is_beaten = claim.cost_after < cost(claim.after, claim.labels_before)
+        if is_beaten != (claim.verdict == "violation"):
+            result.faults.append(f"the costs after do not make it {claim.verdict}")
+    if fresh.cost_before < cost(claim.before, claim.labels_before):
+        result.faults.append(f"labels_before is not optimal: another partition costs {fresh.cost_before}")
+    if claim.after_proven is False:
+        if claim.verdict not in ("invalid", "tie") or (
+            claim.verdict == fresh.verdict == "tie" and fresh.gap_before != 0
+        ):
+            result.faults.append("this verdict needs the optimum after, yet after_proven is false")
+    elif fresh.cost_after < cost(claim.after, claim.labels_after):
+        result.faults.append(f"labels_after is not optimal: another partition costs {fresh.cost_after}")
+    if claim.immune and not fresh.immune and not is_immune(claim.before, claim.labels_before, 20 * IMMUNITY_WORK):
+        result.faults.append("immunity cannot be proven")
+
+
+def _compare_gap(claim: Case, side: str, result: Comparison, timeout: float | None) -> None:
+    """A gap that rests on the best runner-up found bounds the true gap from above, so two honest ones may differ."""
+    name = f"gap_{side}"
+    stated: float | None = getattr(claim, name)
+    if stated is None or (side == "after" and claim.after_proven is False):
+        return
+    X: Integers = getattr(claim, side)
+    labels: Labels = getattr(claim, f"labels_{side}")
+    best: Fraction = getattr(claim, f"cost_{side}")
+    found = _or_infinite(getattr(result.fresh, name))
+    is_exact = bool(result.fresh.runner_up_proven) or found == 0
+    is_lower = stated < found and not _is_close(stated, found)
+    if not is_exact and (is_lower or claim.runner_up_proven):
+        runner_up, is_exact = best_runner_up(
+            X, labels, work=None if claim.runner_up_proven else DEFAULT_WORK, timeout=timeout
+        )
+        found = min(found, _or_infinite(gap(best, runner_up)))
+    if _is_close(stated, found):
+        if claim.runner_up_proven and not is_exact:
+            result.doubts.append(f"the runner-up {side} could not be proven")
+    elif stated < found and not is_exact:
+        result.doubts.append(f"no runner-up was found for a {name} of {stated}; the least is {found}")
+    elif stated < found or claim.runner_up_proven is not False:
+        result.expect(name, stated, found)
+    else:  # every search for a runner-up tries the moves of one point
+        most = _or_infinite(gap(best, single_move_cost(X, labels)))
+        result.expect(name, stated, found if stated > most and not _is_close(stated, most) else stated)
+
+
+def _or_infinite(value: float | None) -> float:
+    return math.inf if value is None else value
+
+
+def _compare_strength(claim: Case, result: Comparison) -> None:
+    strength = 0.0
+    if claim.verdict == "violation":
+        lead = result.fresh.gap_before if claim.gap_before is None else claim.gap_before
+        drop = 1 - claim.cost_after / cost(claim.after, claim.labels_before)
+        strength = min(_or_infinite(lead), float(drop))
+    result.expect("strength", claim.strength, strength)
+
+
+def _compare_hit_rates(claim: Case, result: Comparison) -> None:
+    if claim.after_proven is False:  # then the rates are of no known optimum
+        return
+    for name in ("hit_rate", "hit_rate_random"):
+        stated = getattr(claim, name)
+        found = getattr(result.fresh, name)
+        if stated is None:
+            continue
+        if found is None:
+            result.doubts.append(f"the case is too large to measure {name}")
+            continue
+        mean = (stated + found) / 2
+        standard_error = math.sqrt(2 * mean * (1 - mean) / HIT_RATE_RUNS)
+        if abs(stated - found) > HIT_RATE_ERRORS * standard_error:
+            result.faults.append(f"{name} is about {found:.3g}, not {stated}")

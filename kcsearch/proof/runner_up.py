@@ -1,0 +1,58 @@
+"""The second-best partition, for checking a stated gap."""
+
+from fractions import Fraction
+
+from kcsearch.arrays import Integers, Labels
+from kcsearch.proof.solver import branch, guess
+from kcsearch.proof.solver.portfolio import Turn, race
+from kcsearch.proof.solver.problem import Problem
+
+
+def single_move_cost(X: Integers, labels: Labels) -> Fraction | None:
+    """The cost after the cheapest move of one point.
+
+    Parameters
+    ----------
+    X, labels
+        Integer points, and their optimal partition.
+
+    Returns
+    -------
+    Fraction or None
+        None if there is no other partition.
+    """
+    problem = _solved(X, labels)
+    return None if problem.k in (1, problem.n) else guess.neighbour_cost(problem)
+
+
+def best_runner_up(
+    X: Integers, labels: Labels, *, work: int | None, timeout: float | None
+) -> tuple[Fraction | None, bool]:
+    """Look for the runner-up harder than a proof of the optimum does: by branch and bound, then by local search.
+
+    Parameters
+    ----------
+    X, labels
+        Integer points, and their optimal partition.
+    work, timeout
+        The limits of each of the two searches. None is no limit.
+
+    Returns
+    -------
+    cost : Fraction or None
+        That of the best other partition found.
+    proven : bool
+        Whether it is the runner-up.
+    """
+    problem = _solved(X, labels)
+    race(problem, [Turn("branch and bound", branch.prove)], work, timeout)
+    if not problem.runner_up_proven:
+        race(problem, [Turn("restarts", guess.swap)], work, timeout)
+    others = [cost for cost, _ in problem.ranking[1:]]
+    return min(others, default=None), problem.runner_up_proven
+
+
+def _solved(X: Integers, labels: Labels) -> Problem:
+    problem = Problem(X, int(labels.max()) + 1)
+    problem.offer(labels)
+    return problem
