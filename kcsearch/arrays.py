@@ -19,6 +19,9 @@ BLOCK_BITS = 13  # a block has at most 2¹³ entries, and so stays in the proces
 SQUARE_DIGIT_BITS = (FLOAT_BITS - BLOCK_BITS) // 2  # a block's sum of products of two digits is exact
 SUM_DIGIT_BITS = 32  # a block's sum of digits is exact, and 2³⁰ digits add up within int64
 
+FEW_ENTRIES = 500  # up to here a dictionary of the rows is quicker than sorting their hashes
+HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)  # odd, so that multiplying by it loses nothing: 2⁶⁴ over the golden ratio
+
 
 def integers(values: Any) -> Integers:
     """Whole numbers as int64 if the difference of any two fits in it, and otherwise as Python ints.
@@ -113,6 +116,11 @@ def first_equal(X: Whole) -> Labels:
     -------
     ndarray of shape (n,)
     """
+    if X.dtype in (np.int64, np.float64) and X.size > FEW_ENTRIES:
+        _, firsts, inverse = np.unique(_hashes(X), return_index=True, return_inverse=True)
+        first = firsts[inverse]
+        if all(np.array_equal(X[rows], X[first[rows]]) for rows in _blocks(X)):  # or two rows share a hash
+            return first
     seen: dict[tuple[int, ...], int] = {}
     return np.array([seen.setdefault(row, i) for i, row in enumerate(map(tuple, X.tolist()))])
 
@@ -128,7 +136,18 @@ def count_distinct(X: Whole) -> int:
     -------
     int
     """
-    return len(set(map(tuple, X.tolist())))
+    return int((first_equal(X) == np.arange(len(X))).sum())
+
+
+def _hashes(X: Whole) -> NDArray[np.uint64]:
+    """A number for each row, which is the same for equal rows."""
+    hashes = np.zeros(len(X), np.uint64)
+    for column in X.T:
+        bits = (column + 0).view(np.uint64)  # adding 0 turns −0.0 into 0.0
+        hashes = (hashes ^ bits) * HASH_FACTOR
+        hashes ^= hashes >> np.uint64(32)
+        hashes *= HASH_FACTOR
+    return hashes
 
 
 def _blocks(X: Whole) -> Iterator[slice]:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from kcsearch import read_points
-from kcsearch.arrays import exact_square_sum, exact_sums, integers
+from kcsearch.arrays import count_distinct, exact_square_sum, exact_sums, first_equal, integers
 
 RNG = np.random.default_rng(0)
 SHAPE = (6000, 3)  # several blocks
@@ -34,3 +34,11 @@ def test_wide_floats_are_read_without_python_ints():
     points = read_points(X)
     assert points.whole.dtype == float
     assert (points.integers * points.scale).tolist() == [list(map(Fraction, row)) for row in X.tolist()]
+
+
+@pytest.mark.parametrize("kind", [np.int64, float, object])
+def test_equal_rows(kind):
+    X = RNG.integers(-3, 4, (400, 3)).astype(kind) * RNG.choice([-1, 1], (400, 3))  # floats get zeros of both signs
+    rows = X.tolist()
+    assert first_equal(X).tolist() == [rows.index(row) for row in rows]
+    assert count_distinct(X) == len(set(map(tuple, rows)))

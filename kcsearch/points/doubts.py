@@ -45,7 +45,7 @@ def check_commas(table: Table) -> None:
     if table.separator != "," or layout.separator or layout.decimal or layout.header:
         return
     lines = [",".join(row.cells) for row in table.sample]
-    if not all(re.fullmatch(r"-?\d+(,-?\d+)*", line) for line in lines):
+    if not all(re.fullmatch(r"-?\d+", cell) for row in table.sample for cell in row.cells):
         return
     above = table.above
     if above and (len(above.cells) == 1 == table.width - 1 or 2 <= len(above.cells) <= table.width - 2):

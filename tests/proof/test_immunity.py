@@ -5,9 +5,13 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from scipy.optimize import minimize
 
 from kcsearch import InputError, separation
-from kcsearch.proof.immunity import is_immune, margin
+from kcsearch.partitions import clusters_of
+from kcsearch.proof.immunity import is_immune, pointwise, semidefinite, tables
+from kcsearch.proof.immunity.margins import euclidean_margin, margin
+from kcsearch.rounding import power_above, unit_floats
 from tests import naive
 
 
@@ -39,13 +43,83 @@ def test_margin_is_the_closed_form():
         assert margin(X, gamma, rival) == naive_margin(X, gamma.tolist(), rival.tolist())
 
 
-def test_small_inputs_are_decided_exactly():
-    random, outcomes = np.random.default_rng(1), []
-    for _ in range(150):
+def worst_difference(X, gamma, rival):
+    """The least Q(rival) − Q(Γ) that SciPy finds over the Γ-transforms into n − 1 dimensions."""
+    gamma, rival, n = np.array(gamma), np.array(rival), len(X)
+    i, j = np.triu_indices(n, 1)
+    c = (rival[i] == rival[j]) / np.bincount(rival)[rival[i]] - (gamma[i] == gamma[j]) / np.bincount(gamma)[gamma[i]]
+    sign, old = np.where(gamma[i] == gamma[j], -1, 1), ((X[i] - X[j]) ** 2).sum(axis=1)
+
+    def squares(Y):
+        return ((Y.reshape(n, -1)[i] - Y.reshape(n, -1)[j]) ** 2).sum(axis=1)
+
+    start = np.random.default_rng(0).normal(size=(n, n - 1)) + 9 * gamma[:, None]
+    rule = {"type": "ineq", "fun": lambda Y: sign * (squares(Y) - old)}
+    found = minimize(lambda Y: c @ squares(Y), start.ravel(), constraints=rule, method="SLSQP", tol=1e-9)
+    return found.fun if rule["fun"](found.x).min() > -1e-6 else np.inf
+
+
+def test_positive_margins_are_always_found_and_every_further_proof_is_true():
+    random, by_margins, by_geometry = np.random.default_rng(1), 0, 0
+    for _ in range(100):
         X, labels = blobs(random, random.integers(2, 8))
-        outcomes.append(naive_immune(X, labels))
-        assert is_immune(X + 10**9, labels) == outcomes[-1] == is_immune(X.astype(object) * 10**30, labels)
-    assert 30 < sum(outcomes) < 120
+        proven = is_immune(X + 10**9, labels)
+        assert proven == is_immune(X.astype(object) * 2**100, labels)
+        rivals = [p for p in naive.partitions(len(X), max(labels) + 1) if p != tuple(labels)]
+        left = [rival for rival in rivals if naive_margin(X, labels, rival) <= 0]
+        assert proven or left
+        assert not proven or all(worst_difference(X, labels, rival) > 1e-4 for rival in left)
+        by_margins += not left
+        by_geometry += proven and bool(left)
+    assert 20 < by_margins < 80 and by_geometry >= 3
+
+
+def test_the_bounds_on_one_rival_against_the_worst_transform():
+    random, only_semidefinite, wins = np.random.default_rng(3), 0, 0
+    for _ in range(60):
+        labels = np.arange(6) // 3
+        X = random.integers(0, 9, (6, 2)) + [[random.integers(3, 8), 0]] * labels[:, None]
+        rival = labels.copy()
+        rival[random.choice(6, random.integers(1, 3), replace=False)] ^= 1
+        worst, squares = worst_difference(X, labels, rival), tables.squared_distances(X)
+        bound = euclidean_margin(squares, labels, rival) * power_above(X) ** 2
+        proven, _ = semidefinite.loses_everywhere(X, squares, labels, rival)
+        assert margin(X, labels, rival) - 1e-4 <= bound <= worst + 1e-4
+        assert proven == (worst > 0) or 0 < worst < 0.5 or worst == np.inf
+        only_semidefinite += proven and bound <= 0
+        wins += worst < 0
+    assert only_semidefinite and wins
+
+
+def test_a_transform_that_only_ties_is_not_ruled_out():
+    assert not is_immune(np.array([[0], [1], [2]]), [0, 0, 1])
+    assert is_immune(np.array([[0], [10**12], [2 * 10**12 + 1]]), [0, 0, 1])
+
+
+@pytest.mark.parametrize("d", [1, 3, 40])
+@pytest.mark.parametrize("width", [2**3, 2**12, 2**60])
+def test_the_pointwise_bounds_hold_in_fractions(d, width):
+    random = np.random.default_rng(d)
+    corners = random.integers(2**59, 2**60, (2, 1, d))
+    parts = (corners + random.integers(width, size=(2, 12, d))).astype(object)
+    scale, floats = Fraction(power_above(parts)), unit_floats(parts)
+    spreads = [pointwise.spread(Y) for Y in floats]
+    apart = list(pointwise.least_distances(list(floats), np.array([own.centre for own in spreads])))
+    for i, part in enumerate(parts):
+        mean_squares = [sum(naive.squared(x, y) for y in part) / scale**2 / 12 for x in part]
+        assert all(mean_squares <= spreads[i].mean_squares) and sum(mean_squares) / 24 <= spreads[i].variance
+        for x, bound in zip(part, apart[i][:, 1 - i], strict=True):
+            assert (Fraction(bound) * scale) ** 2 <= min(naive.squared(x, y) for y in parts[1 - i])
+
+
+def test_the_bounds_of_a_table_hold_in_fractions():
+    random = np.random.default_rng(4)
+    labels = np.array([0, 0, 1, 1, 2, 2])
+    X = random.integers(2**60, size=(6, 2))
+    bounds = tables.column_bounds(tables.squared_distances(X), clusters_of(labels))
+    for rival in map(np.array, naive.partitions(6, 3)):
+        total = sum(Fraction(bounds[tuple(np.bincount(labels[rival == j], minlength=3))]) for j in range(3))
+        assert total * power_above(X) ** 2 <= naive_margin(X, labels.tolist(), rival.tolist())
 
 
 def test_the_gap_of_theorem_9_already_gives_immunity():
