@@ -76,13 +76,16 @@ def test_positive_margins_are_always_found_and_every_further_proof_is_true():
 
 def test_the_bounds_on_one_rival_against_the_worst_transform():
     random, only_semidefinite, wins = np.random.default_rng(3), 0, 0
-    for _ in range(60):
+    for attempt in range(600):
         labels = np.arange(6) // 3
         X = random.integers(0, 9, (6, 2)) + [[random.integers(3, 8), 0]] * labels[:, None]
         rival = labels.copy()
         rival[random.choice(6, random.integers(1, 3), replace=False)] ^= 1
-        worst, squares = worst_difference(X, labels, rival), tables.squared_distances(X)
+        squares = tables.squared_distances(X)
         bound = euclidean_margin(squares, labels, rival) * power_above(X) ** 2
+        if attempt > 20 and not -4 < bound <= 0:  # the close calls are the ones that tell
+            continue
+        worst = worst_difference(X, labels, rival)
         proven, _ = semidefinite.loses_everywhere(X, squares, labels, rival)
         assert margin(X, labels, rival) - 1e-4 <= bound <= worst + 1e-4
         assert proven == (worst > 0) or 0 < worst < 0.5 or worst == np.inf
