@@ -208,7 +208,7 @@ class Case(CaseFields):
         -------
         Case
         """
-        values = {}
+        values: dict[str, Any] = {}
         for field in FIELDS:
             value = record.get(field.name)
             if value is None:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import kcsearch
+from kcsearch.bounds import most_moved
 from kcsearch.cli.common import main, say, show_record, show_rows
 from kcsearch.cli.options import db_option, filter_options, format_option, sort_option
 from kcsearch.cli.rows import FOR_READING, Row, chosen_columns, only_columns, write_rows
@@ -16,6 +17,7 @@ from kcsearch.outputs import check_outputs
 
 if TYPE_CHECKING:
     from kcsearch.case import Case
+    from kcsearch.store.effort import Cell, Effort
 
 LIST_LIMIT = 20  # a screenful
 SHOWN_POINTS = 20  # more would push the result off the screen
@@ -65,14 +67,31 @@ def records(db: str, form: str, columns: str | None, **choice: Any) -> None:
     No violation of that shape can move more points than `bound`. The shape has had `trials` in all, and `trials_since`
     after its record last improved. --verdict chooses other cases than violations.
     """
-    from kcsearch.store.records import RECORD_KEYS
+    from kcsearch.store.records import RECORD_KEYS, cell_effort
 
     verdict = ["verdict"] if choice["verdict"] or choice["immune"] else []
     names = _columns(columns, form, RECORD_KEYS, [*RECORD_COLUMNS, *verdict, *_asked_about(choice)])
     rows = kcsearch.records(db, **choice)
     write_rows(only_columns(rows, names), form)
-    if form in FOR_READING and not rows:
+    if form not in FOR_READING:
+        return
+    if not rows:
         say("No stored case matches." if verdict else "No stored violation matches; --verdict chooses other cases.")
+    if not verdict:
+        _say_what_is_open(rows, cell_effort(db, search=choice["search"], n=choice["n"], d=choice["d"], k=choice["k"]))
+
+
+def _say_what_is_open(rows: list[dict[str, Any]], effort: "dict[Cell, Effort]") -> None:
+    """A cell without a violation has no row, but it counts as much for when to stop."""
+    listed = {(row["n"], row["d"], row["k"]) for row in rows}
+    unlisted = [cell for cell in sorted(effort) if cell not in listed and most_moved(*cell) > 0]
+    if unlisted:
+        trials = sum(effort[cell].trials for cell in unlisted)
+        n, d, k = unlisted[0]
+        others = f" or in {len(unlisted) - 1:,} other cells" if len(unlisted) > 1 else ""
+        say(f"No such violation at n={n} d={d} k={k}{others}, after {trials:,} trials there.")
+    elif rows and all(row["moved"] == row["bound"] for row in rows):
+        say("Here, every cell has met its bound: no more trials can move more points.")
 
 
 @main.command()

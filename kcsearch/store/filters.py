@@ -54,11 +54,11 @@ class Filters(TypedDict, total=False):
 
 SHARE = cast(cases.c.moved, Double) / cases.c.n
 
-_SPANS = ("n", "d", "k")
+SPANS = ("n", "d", "k")
 _FLAGS = ("immune", "breaks_refinement")
 _NAMES = ("search", "verdict", "geometry", "transform", "family")
 _BOUNDED: dict[str, ColumnElement[Any]] = {name: cases.c[name] for name in MEASURES} | {"share": SHARE}
-FILTERS = (*_NAMES, *_SPANS, *_FLAGS, *(f"{end}_{name}" for name in _BOUNDED for end in ("min", "max")))
+FILTERS = (*_NAMES, *SPANS, *_FLAGS, *(f"{end}_{name}" for name in _BOUNDED for end in ("min", "max")))
 
 
 def _best_first(name: str) -> ColumnElement[Any]:
@@ -70,7 +70,7 @@ _SORTS: dict[str, list[Any]] = {
     "best": [],
     "share": [SHARE.desc()],
     **{name: [_best_first(name)] for name in MEASURES},
-    **{name: [cases.c[name].asc()] for name in (*_SPANS, "id")},
+    **{name: [cases.c[name].asc()] for name in (*SPANS, "id")},
     "newest": [cases.c.serial.desc()],
 }
 
@@ -89,9 +89,9 @@ def conditions(connection: Connection, filters: Filters) -> Iterator[ColumnEleme
     for name, value in filters.items():
         if name not in FILTERS:
             raise InputError(f"there is no filter {name!r}; choose from {', '.join(FILTERS)}")
-        if value is None or (isinstance(value, tuple | list) and not value):
+        if not is_set(value):
             continue
-        if name in _SPANS:
+        if name in SPANS:
             yield within(cases.c[name], value)
         elif name in _FLAGS:
             yield cases.c[name].is_(True) if value else cases.c[name].is_not(True)
@@ -99,6 +99,11 @@ def conditions(connection: Connection, filters: Filters) -> Iterator[ColumnEleme
             yield _named(connection, name, as_names(value))
         else:
             yield _bounded(name, value)
+
+
+def is_set(value: object) -> bool:
+    """Whether a filter's value restricts anything. A repeatable flag that was not given is an empty tuple."""
+    return bool(value) if isinstance(value, tuple | list) else value is not None
 
 
 def as_names(value: Names) -> list[str]:

@@ -228,6 +228,8 @@ def _parse(line: str) -> "Case":
 
 
 def _rows(connection: Connection, query: Select, limit: int | None) -> Iterator[Any]:
+    if connection.get_execution_options().get("blocks_writers"):
+        return iter(connection.execute(query.limit(limit)).all())
     # PostgreSQL plans no parallel scan for a streaming cursor, so a short answer goes without one.
     options = {"yield_per": STREAM} if limit is None or limit > STREAM else {}
     return iter(connection.execute(query.limit(limit), execution_options=options))

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Row
 from kcsearch.bounds import most_moved
 from kcsearch.store.database import reading
 from kcsearch.store.effort import Cell, Effort, effort_by_cell
-from kcsearch.store.filters import Filters, as_names, find_search
+from kcsearch.store.filters import SPANS, Filters, as_names, find_search, is_set, within
 from kcsearch.store.location import Location
 from kcsearch.store.queries import LIST_KEYS, LISTED, fetch, pick_ids
 from kcsearch.store.tables import cases, cells
@@ -53,6 +53,12 @@ def records(db: Location = None, *, sort: str = "best", **filters: Unpack[Filter
         return _records(connection, sort, filters)
 
 
+def cell_effort(db: Location, **filters: Unpack[Filters]) -> dict[Cell, Effort]:
+    """The effort on each cell that has had any, within the filters `search`, `n`, `d` and `k`."""
+    with reading(db) as connection:
+        return _effort(connection, filters)
+
+
 def search_cells(connection: Connection, search: Row[Any]) -> dict[str, Any]:
     """For `status`: how many cells a search has and how many have met their bound, and when a record last improved.
 
@@ -82,9 +88,7 @@ def _records(connection: Connection, sort: str, filters: Filters) -> list[dict[s
     ids = pick_ids(connection, filters, sort, None, [cases.c.n, cases.c.d, cases.c.k])
     rows = [dict(row) for row in fetch(connection, _WITH_ORIGIN, ids)]
     overall = effort_by_cell(connection)
-    chosen = overall
-    if search_ids := [find_search(connection, name) for name in as_names(filters.get("search"))]:
-        chosen = effort_by_cell(connection, [cells.c.search_id.in_(search_ids)])
+    chosen = _effort(connection, filters)
     for row in rows:
         cell = row["n"], row["d"], row["k"]
         spent = chosen.get(cell, Effort())
@@ -95,6 +99,14 @@ def _records(connection: Connection, sort: str, filters: Filters) -> list[dict[s
         row["trials_since"] = min(since, spent.trials)
         row["improved"] = _in_utc(row.pop("stored"))
     return sorted(rows, key=lambda row: (row["n"], row["d"], row["k"]))
+
+
+def _effort(connection: Connection, filters: Filters) -> dict[Cell, Effort]:
+    conditions = [within(cells.c[name], span) for name, span in filters.items() if name in SPANS and is_set(span)]
+    search_ids = [find_search(connection, name) for name in as_names(filters.get("search"))]
+    if search_ids:
+        conditions.append(cells.c.search_id.in_(search_ids))
+    return effort_by_cell(connection, conditions)
 
 
 def _in_utc(moment: datetime) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from collections import Counter
 from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
@@ -13,18 +14,41 @@ from kcsearch.store.database import first_line, reading
 from kcsearch.store.location import Location
 from kcsearch.store.queries import STREAM
 
+STEPS_BETWEEN_SIGNALS = 100_000  # of SQLite's machine, a millisecond or so; Ctrl-C is seen only back in Python
+
 
 def sql(query: str, db: Location = None) -> list[dict[str, Any]]:
-    """The rows of one SELECT on the views: cases, case_json, findings, searches and trials."""
+    """Run one read-only query.
+
+    Parameters
+    ----------
+    query : str
+        A SELECT on the views `cases`, `case_json`, `findings`, `searches` and `trials`.
+    db : str or path, optional
+        A file or a PostgreSQL URL. The default is $KCSEARCH_DB, or else kcsearch.db.
+
+    Returns
+    -------
+    list of dict
+        The rows. Each value is a number, text or None.
+
+    Examples
+    --------
+    >>> import kcsearch
+    >>> _ = kcsearch.add_cases(kcsearch.check([0, 1, 10, 11], [0, 1, 20, 21], k=2))
+    >>> kcsearch.sql("SELECT verdict, count(*) AS cases FROM cases GROUP BY verdict")
+    [{'verdict': 'consistent', 'cases': 1}]
+    """
     return list(sql_rows(query, db))
 
 
 def sql_rows(query: str, db: Location = None) -> Iterator[dict[str, Any]]:
+    """The rows of `sql`, one at a time."""
     with reading(db) as connection:
         driver: Any = connection.connection.driver_connection
         if isinstance(driver, sqlite3.Connection):
             driver.set_authorizer(_only_reading)
-            driver.set_progress_handler(lambda: 0, 100_000)  # returns to Python, where Ctrl-C is seen
+            driver.set_progress_handler(lambda: 0, STEPS_BETWEEN_SIGNALS)
         # In PostgreSQL, streaming declares a cursor, which takes a single query and no command such as SET or COPY.
         options = {"no_parameters": True, "yield_per": STREAM}
         try:
@@ -50,7 +74,12 @@ def _only_reading(action: int, name: str | None, *_: Any) -> int:
 
 def _unique(names: list[str]) -> list[str]:
     """A join can give two columns one name. The second becomes name_2."""
-    return [f"{name}_{names[:i].count(name) + 1}" if name in names[:i] else name for i, name in enumerate(names)]
+    seen: Counter[str] = Counter()
+    unique = []
+    for name in names:
+        seen[name] += 1
+        unique.append(name if seen[name] == 1 else f"{name}_{seen[name]}")
+    return unique
 
 
 def _plain(value: Any) -> Any:

@@ -33,6 +33,7 @@ _ROLLBACK_JOURNAL = "PRAGMA journal_mode=DELETE;"
 def sqlite_engine(path: Path, write: bool) -> Engine:
     """An engine that writes, and makes the file if need be, or one that can change nothing."""
     path = path.resolve()
+    local = is_local(path)
     if not write:
         mode = _reading_mode(path)
         pragmas = "PRAGMA query_only=ON"
@@ -40,7 +41,7 @@ def sqlite_engine(path: Path, write: bool) -> Engine:
         raise InputError(f"this Python has SQLite {sqlite3.sqlite_version}; use one with 3.35 or later, or PostgreSQL")
     else:
         mode = "mode=rwc"
-        pragmas = _WRITER + (_WRITE_AHEAD_LOG if is_local(path) else _ROLLBACK_JOURNAL)
+        pragmas = _WRITER + (_WRITE_AHEAD_LOG if local else _ROLLBACK_JOURNAL)
 
     def connect() -> sqlite3.Connection:
         uri = f"{path.as_uri()}?{mode}"
@@ -53,6 +54,10 @@ def sqlite_engine(path: Path, write: bool) -> Engine:
         return connection
 
     engine = create_engine("sqlite://", creator=connect, poolclass=StaticPool if write else NullPool)
+    if not write and not local:
+        # Under a rollback journal, a reader locks the writer out. So each statement is a transaction of its own, and
+        # the option tells a query not to keep one open while its caller works, or itself writes.
+        return engine.execution_options(blocks_writers=True)
     # Left to itself, the sqlite3 module would commit each change of the schema at once, and take the write lock late.
     begin = "BEGIN IMMEDIATE" if write else "BEGIN"
     event.listen(engine, "begin", lambda connection: connection.exec_driver_sql(begin))

@@ -19,7 +19,9 @@ class Postgres:
     def __init__(self, programs, folder):
         import psycopg
 
-        self.psycopg, self.programs, self.folder = psycopg, programs, folder
+        self.psycopg = psycopg
+        self.programs = programs
+        self.folder = folder
         self.user = {"user": "nobody", "cwd": folder} if os.geteuid() == 0 else {}  # it refuses to run as root
         if self.user:
             shutil.chown(folder, "nobody")

@@ -18,7 +18,7 @@ from sqlalchemy import text
 
 import kcsearch
 from kcsearch import InputError
-from kcsearch.store import tables
+from kcsearch.store import queries, tables
 from kcsearch.store.database import Writer, reading
 from kcsearch.store.writing import store_cases, write_cases
 from tests.store.samples import execute, made_up, store_batch
@@ -150,6 +150,16 @@ def test_a_file_off_the_local_disks_gets_no_write_ahead_log(tmp_path, monkeypatc
             assert (journal(path), kcsearch.get_case(made_up(1).id, path)) == ("delete", made_up(1))
     store_cases([], home / "scratch" / "local.db")
     assert journal(home / "scratch" / "local.db") == "wal"
+
+
+def test_off_the_local_disks_a_loop_over_cases_may_write(tmp_path, monkeypatch):
+    monkeypatch.setattr(psutil, "disk_partitions", lambda all: [SimpleNamespace(mountpoint="/", fstype="nfs")])
+    monkeypatch.setattr(queries, "STREAM", 10)
+    store_cases(map(made_up, range(150)), tmp_path / "x.db")
+    stream = kcsearch.cases(tmp_path / "x.db")
+    next(stream)
+    store_cases([made_up(150)], tmp_path / "x.db")
+    assert len(list(stream)) == 149
 
 
 def test_an_empty_schema_is_a_database_of_its_own(postgres):

@@ -130,7 +130,8 @@ def test_ray_finds_the_same_cases_and_ctrl_c_keeps_unfinished_batches(tmp_path, 
 
 def test_a_full_disk(tmp_path, start, expected):
     """A small file system where one can be mounted, and otherwise a limit on the size of files."""
-    size, db = 400_000, tmp_path / "a.db"
+    size = 400_000
+    db = tmp_path / "a.db"
     mount = ["mount", "-t", "tmpfs", "-o", f"size={size}", "tmpfs", tmp_path]
     mounted = os.geteuid() == 0 and subprocess.run(mount, capture_output=True).returncode == 0
     limit = None if mounted else lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))

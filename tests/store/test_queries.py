@@ -112,7 +112,8 @@ def test_only_a_proof_replaces_a_case_and_only_an_unproven_one(db):
 
 def test_similar_cases_are_listed_once_and_all_exported(db, monkeypatch):
     monkeypatch.setattr(queries, "OVERSHOOT", 2)  # so that the first query ends among the copies
-    case, worse = made_up(0), made_up(1, strength=0.01)
+    case = made_up(0)
+    worse = made_up(1, strength=0.01)
     store_cases([worse, *(replace(case, before=-s * case.before, after=-s * case.after) for s in range(1, 9))], db)
     for limit in (2, None):
         assert [row["strength"] for row in kcsearch.list_cases(db, limit=limit)] == [0.1, 0.01]
@@ -121,7 +122,8 @@ def test_similar_cases_are_listed_once_and_all_exported(db, monkeypatch):
 
 
 def test_a_case_found_twice_is_stored_once_and_shows_under_both(db):
-    shared, own = made_up(0), made_up(1)
+    shared = made_up(0)
+    own = made_up(1)
     store_batch(db, "a", [shared])
     assert set(store_batch(db, "b", [shared, own])) == {shared.id, own.id}
     assert store_batch(db, "b", [shared, own]) == []

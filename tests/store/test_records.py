@@ -37,6 +37,15 @@ def test_a_record_has_its_bound_its_effort_and_its_age(db):
     assert kcsearch.records(db, search="a")[0]["trials"] == 60
 
 
+def test_the_table_says_which_cells_are_still_open(cli):
+    spend("kcsearch.db", "a", 10)
+    assert "at n=7 d=2 k=2, after 10 trials" in cli("records").stderr
+    spend("kcsearch.db", "a", 10, [made_up(0, n=7, moved=2)])
+    assert cli("records").stderr == ""
+    spend("kcsearch.db", "a", 10, [made_up(1, n=7, moved=3)])
+    assert "every cell has met its bound" in cli("records").stderr
+
+
 def test_only_proven_violations_are_records_unless_others_are_asked_for(db):
     violation = made_up(0, moved=1)
     consistent = made_up(1, n=6, verdict="consistent", moved=0, immune=True)
