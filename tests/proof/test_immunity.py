@@ -75,7 +75,7 @@ def test_positive_margins_are_always_found_and_every_further_proof_is_true():
 
 
 def test_the_bounds_on_one_rival_against_the_worst_transform():
-    random, only_semidefinite, wins = np.random.default_rng(3), 0, 0
+    random, wins = np.random.default_rng(3), 0
     for attempt in range(600):
         labels = np.arange(6) // 3
         X = random.integers(0, 9, (6, 2)) + [[random.integers(3, 8), 0]] * labels[:, None]
@@ -89,9 +89,15 @@ def test_the_bounds_on_one_rival_against_the_worst_transform():
         proven, _ = semidefinite.loses_everywhere(X, squares, labels, rival)
         assert margin(X, labels, rival) - 1e-4 <= bound <= worst + 1e-4
         assert proven == (worst > 0) or 0 < worst < 0.5 or worst == np.inf
-        only_semidefinite += proven and bound <= 0
         wins += worst < 0
-    assert only_semidefinite and wins
+    assert wins
+
+
+def test_only_the_semidefinite_bound_sees_that_a_fold_would_near_the_other_cluster():
+    X = np.array([[3, 7], [3, 1], [6, 7], [0, 1], [8, 5], [8, 3], [6, 4], [10, 2]])
+    labels, rival, squares = np.arange(8) // 4, np.array([0, 1, 1, 0, 1, 1, 1, 1]), tables.squared_distances(X)
+    assert euclidean_margin(squares, labels, rival) < 0 < worst_difference(X, labels, rival)
+    assert semidefinite.loses_everywhere(X, squares, labels, rival)[0]
 
 
 def test_a_transform_that_only_ties_is_not_ruled_out():
