@@ -3,10 +3,15 @@
 import math
 import time
 from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from kcsearch.errors import InputError
 
 REPORT_SECONDS = 1.0
+PIECE = 2**19  # numbers; arithmetic on so many Python integers takes about a tenth of a second
 
 
 class OutOfTime(Exception):
@@ -54,6 +59,17 @@ class Deadline:
         self.report(activity)
         if self.left() == 0:
             raise OutOfTime(activity)
+
+    def by_rows(self, activity: str, function: Callable[..., NDArray[Any]], *arrays: NDArray[Any]) -> NDArray[Any]:
+        """Apply a function to some rows of the arrays at a time, with a `step` in between, and join its results."""
+        if arrays[0].size <= PIECE:
+            return function(*arrays)
+        count = max(1, PIECE // arrays[0][0].size)
+        results = []
+        for start in range(0, len(arrays[0]), count):
+            self.step(activity)
+            results.append(function(*(array[start : start + count] for array in arrays)))
+        return np.concatenate(results)
 
 
 NEVER = Deadline()

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
-from kcsearch.partitions import adjusted_rand
+from kcsearch.partitions import adjusted_rand, cost
+from tests import naive
 
 
 def test_the_adjusted_rand_index_is_that_of_scikit_learn():
@@ -10,3 +11,13 @@ def test_the_adjusted_rand_index_is_that_of_scikit_learn():
     for n in [*random.integers(1, 9, 100), 200_000]:
         first, second = random.integers(random.integers(1, 5, (2, 1)), size=(2, n))
         assert adjusted_rand(first, second) == pytest.approx(adjusted_rand_score(first, second), abs=1e-12)
+
+
+@pytest.mark.parametrize("bits", [5, 29, 31, 43, 62])
+@pytest.mark.parametrize("piece", [7, 2**19])
+def test_the_cost_is_exact_at_any_width(bits, piece, monkeypatch):
+    monkeypatch.setattr("kcsearch.partitions.PIECE", piece)
+    random = np.random.default_rng(bits)
+    X = random.integers(-(2**bits), 2**bits, (30, 3))
+    labels = random.choice([0, 1, 4], 30)
+    assert cost(X, labels) == naive.cost(X, labels) == cost(X.astype(object) * 10**9, labels) / 10**18

@@ -1,18 +1,24 @@
-"""Judging a user's own pair."""
+"""The verdict on a user's own pair of point sets."""
 
-import time
+from collections.abc import Callable
 from dataclasses import replace
+from fractions import Fraction
 
+import numpy as np
+
+from kcsearch.arrays import Integers
 from kcsearch.case import Case
-from kcsearch.checking.repair import repair
+from kcsearch.checking.repair import Rounding, repair
+from kcsearch.deadline import Deadline, OutOfTime
 from kcsearch.errors import InputError
 from kcsearch.measures.statistics import measured
-from kcsearch.partitions import canonical
+from kcsearch.partitions import cost
 from kcsearch.points import Columns, PointsLike, common_scale, read_points
-from kcsearch.proof.solver.portfolio import optimum
-from kcsearch.proof.transform import worst_pair
-from kcsearch.proof.verdict import check_sides, decide, describe
+from kcsearch.proof.transform import Miss
+from kcsearch.proof.verdict import Evidence, check_sides, conclude, gather, optimum_of_side
 from kcsearch.rounding import shown
+
+STATISTICS_SECONDS = 0.5  # past the timeout, so that a small case has its statistics whatever the proofs took
 
 
 def check(
@@ -23,28 +29,94 @@ def check(
     timeout: float | None = 60,
     columns: Columns = None,
     exact: bool = False,
+    progress: Callable[[str], object] | None = None,
 ) -> Case:
-    """Judge two point sets, row i being the same point in both, with `timeout` seconds for the proofs.
+    """Decide whether `after` is a Γ-transform of `before` that changes the optimum of k-means.
 
-    A pair that misses being a Γ-transform only by float rounding is replaced by the nearest exact pair, unless `exact`
-    is set. The case then holds that pair, and its note says so.
+    Parameters
+    ----------
+    before, after
+        Files, arrays or data frames, row i being the same point in both. `after` may have more dimensions; `before`
+        then gets columns of zeros.
+    k
+        The number of clusters.
+    timeout
+        Seconds, from when the points are read; None is no limit. If they run out, the verdict is "unproven".
+    columns
+        The columns that hold the coordinates, as for `read_points`.
+    exact
+        Take the numbers as they are. Otherwise, if rounding alone keeps the pair from being a Γ-transform, `after` is
+        replaced by exact points nearby that have the same optimum, and the note says so.
+    progress
+        Gets a line of text about once a second.
+
+    Returns
+    -------
+    Case
+        The verdict, both optima and the statistics.
+
+    Examples
+    --------
+    >>> import kcsearch
+    >>> before = [[0, 0], [-2, -1], [-1, 1], [2, 0]]
+    >>> after = [[0, 0], [-2, -1], [-1, -1], [2, 0]]
+    >>> case = kcsearch.check(before, after, k=2)
+    >>> case.verdict, case.moved_rows
+    ('violation', [0])
     """
     if isinstance(before, str) and isinstance(after, str) and before == after == "-":
         raise InputError("only one side can come from standard input")
-    (X, Y), scale = common_scale([read_points(before, columns), read_points(after, columns)])
-    check_sides(X, Y, k)
-    started = time.monotonic()
-    first = optimum(X, k, work=None, timeout=timeout)
-    gamma = canonical(first.labels)
-    miss = None if exact or first.unique is False else worst_pair(X, Y, gamma)
-    repaired = None
-    if miss and (mended := repair(X, Y, scale, gamma, miss)) is not None:
-        repaired = (
-            f"the pair misses being a Γ-transform only by float rounding: {describe(miss, scale)}; judged the nearest "
-            f"exact pair instead, moving no coordinate after by over {shown(int(abs(mended - Y).max()) * scale, 2)}"
-        )
-        Y = mended
-    if timeout is not None:
-        timeout = max(timeout - (time.monotonic() - started), 0)
-    case = measured(decide(X, Y, k, scale=scale, work=None, timeout=timeout, first=first), thorough=True)
-    return replace(case, note="; ".join(filter(None, [case.note, repaired])) or None)
+    sides = [read_points(before, columns), read_points(after, columns)]
+    deadline = Deadline(timeout, progress)
+    (X, Y), scale = common_scale(sides)
+    padded = _padded(X, Y)
+    check_sides(padded, Y, k)
+
+    first = optimum_of_side("before", X, k, None, deadline, None)
+    evidence = gather(padded, Y, k, work=None, deadline=deadline, first=first)
+    case = conclude(evidence, scale=scale)
+    if case.verdict == "invalid" and evidence.miss and not exact:
+        case = _without_rounding(case, evidence, evidence.miss, scale, deadline)
+    deadline.extend(STATISTICS_SECONDS)
+    return measured(case, thorough=True, deadline=deadline)
+
+
+def _padded(X: Integers, Y: Integers) -> Integers:
+    """X with zeros in the dimensions that only Y has."""
+    extra = Y.shape[1] - X.shape[1]
+    if extra <= 0 or len(X) != len(Y):
+        return X
+    return np.hstack([X, np.zeros((len(X), extra), X.dtype)])
+
+
+def _without_rounding(invalid: Case, given: Evidence, miss: Miss, scale: Fraction, deadline: Deadline) -> Case:
+    """The case of a repaired pair, if rounding explains the miss and the repair changes nothing else."""
+    labels = given.first.labels
+    rounding = Rounding(given.before, given.after, scale, labels, given.first.cost)
+    if not rounding.explains(miss):
+        return invalid
+    unproven = conclude(given._replace(miss=None, transform_checked=False), scale=scale)
+    unproven = replace(unproven, note=f"time ran out before a miss from rounding was repaired: {miss.describe(scale)}")
+    if not given.second.proven:
+        return unproven
+    try:
+        mended = repair(given.before, given.after, labels, miss, rounding, deadline)
+    except OutOfTime:
+        return unproven
+    if mended is None:
+        return replace(invalid, note=f"{invalid.note}; rounding may explain that, but no exact pair was found nearby")
+    second = optimum_of_side("after", mended, given.k, None, deadline, given.second.labels)
+    if not second.proven:
+        return unproven
+
+    case = conclude(given._replace(after=mended, second=second, miss=None), scale=scale)
+    forgiven = conclude(given._replace(miss=None))  # what the optima of the user's own numbers say
+    is_same_optimum = cost(given.after, case.labels_after) == given.second.cost
+    if case.verdict != forgiven.verdict or not is_same_optimum:
+        return replace(invalid, note=f"{invalid.note}; rounding may explain that, but a repair changes the optimum")
+    change = shown(int(abs(mended - given.after).max()) * scale, 2)
+    story = (
+        f"the pair misses being a Γ-transform only by float rounding: {miss.describe(scale)}; this is an exact pair "
+        f"with the same optima, which moves no coordinate after by over {change}"
+    )
+    return replace(case, note=f"{case.note}; {story}" if case.note else story)

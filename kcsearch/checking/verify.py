@@ -22,7 +22,7 @@ from kcsearch.partitions import cost, moved
 from kcsearch.proof.immunity import IMMUNITY_WORK, is_immune
 from kcsearch.proof.solver.portfolio import DEFAULT_WORK
 from kcsearch.proof.transform import worst_pair
-from kcsearch.proof.verdict import UNPROVEN_AFTER, check_sides, decide
+from kcsearch.proof.verdict import check_sides, decide
 
 MAX_RECORD = 2**28  # bytes in a line: a million points in the plane, with 17 digits, need a third of it
 MAX_COORDINATE = 10**1500  # above any that the limits on digits and exponents allow
@@ -157,6 +157,7 @@ def _compare(claim: Case, work: int | None, timeout: float | None) -> tuple[Case
         claim.after,
         claim.k,
         scale=claim.scale,
+        distinct=claim.scale is None,
         work=DEFAULT_WORK if faults or claim.verdict == "unproven" else work,
         timeout=timeout,
         hint=claim.labels_before if sound[0] else None,
@@ -198,7 +199,7 @@ def _proof_faults(claim: Case, fresh: Case) -> Iterator[str]:
             yield f"the costs after do not make it {claim.verdict}"
     if fresh.cost_before < cost(claim.before, claim.labels_before):
         yield f"labels_before is not optimal: another partition costs {fresh.cost_before}"
-    excused = claim.verdict in ("invalid", "tie") and UNPROVEN_AFTER in (claim.note or "")
+    excused = claim.verdict in ("invalid", "tie") and claim.after_proven is False
     if fresh.cost_after < cost(claim.after, claim.labels_after) and not excused:
         yield f"labels_after is not optimal: another partition costs {fresh.cost_after}"
     if claim.immune and not is_immune(claim.before, claim.labels_before, 20 * IMMUNITY_WORK):

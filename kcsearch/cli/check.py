@@ -34,7 +34,7 @@ def check(
         raise click.UsageError("only one side can come from standard input")
     old = kcsearch.read_points(before, **reading)
     new = kcsearch.read_points(after, **reading)
-    case = kcsearch.check(old, new, k, timeout=timeout, exact=exact)
+    case = kcsearch.check(old, new, k, timeout=timeout, exact=exact, progress=say)
     if db:
         from kcsearch.store.writing import store_cases
 

@@ -127,5 +127,5 @@ def _judge(candidate: Candidate, k: int, prized: bool) -> Case | None:
     if (snapped := snap(candidate.before, candidate.after, candidate.weights, candidate.labels)) is None:
         return None
     before, after, labels = snapped
-    case = decide(before, after, k, work=VIOLATION_WORK if prized else CONSISTENT_WORK, hint=labels)
+    case = decide(before, after, k, distinct=True, work=VIOLATION_WORK if prized else CONSISTENT_WORK, hint=labels)
     return measured(case) if prized or case.verdict != "unproven" else None

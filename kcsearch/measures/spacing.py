@@ -7,6 +7,7 @@ in few dimensions, and at worst quadratic, as on a sphere.
 """
 
 from fractions import Fraction
+from functools import partial
 from math import sqrt
 
 import numpy as np
@@ -14,9 +15,12 @@ import numpy as np
 from kcsearch.arrays import Floats, Integers, Labels
 from kcsearch.deadline import NEVER, Deadline
 from kcsearch.kernels.jit import jit
-from kcsearch.rounding import EPS, EXACT_IN_FLOATS, divided, power_above, root
+from kcsearch.rounding import EPS, EXACT_IN_FLOATS, divided, root
 
-STEP = 50_000_000  # coordinate differences in one call of the kernel: under a tenth of a second
+STEP = 200_000_000  # coordinate differences in one call of the kernel: about a tenth of a second
+ALL_AT_ONCE = 40_000  # n²·d; for so few points, one matrix of distances is quicker than the sweeps
+ACTIVITY = "measuring the spacing"
+TILE = 64  # points whose distances from one point are computed side by side
 
 # Either sweep looks for the least value of its sign times a distance.
 CLOSEST = 1.0
@@ -64,15 +68,27 @@ def distance_error(d: int) -> float:
 def _of_one_side(X: Integers, deadline: Deadline) -> Fraction:
     if len(X) == 1:
         return Fraction(1)
-    X = X - X.min(axis=0)
-    scale = power_above(X)
-    Y = divided(X, scale)
+    low = deadline.by_rows(ACTIVITY, partial(np.min, axis=0, keepdims=True), X).min(axis=0)
+    X = deadline.by_rows(ACTIVITY, lambda rows: rows - low, X)
+    scale = 2 ** int(X.max()).bit_length()
+    if len(X) * X.size <= ALL_AT_ONCE and X.shape[1] * scale**2 < 2**63:
+        return _of_all_pairs(X)
+    Y = deadline.by_rows(ACTIVITY, partial(divided, scale=scale), X)
     corner = Y.max(axis=0)
     least = _extreme(X, Y, scale, Y[:, corner.argmax()], CLOSEST, deadline)
     if least == 0:
         return Fraction(0)
     radii = np.linalg.norm(Y - corner / 2, axis=1)
     return Fraction(least, _extreme(X, Y, scale, -radii, FARTHEST, deadline))
+
+
+def _of_all_pairs(X: Integers) -> Fraction:
+    products = X @ X.T
+    halves = products.diagonal() - products  # |x − y|² = x·(x − y) + y·(y − x)
+    squares = halves + halves.T
+    greatest = int(squares.max()) or 1
+    np.fill_diagonal(squares, greatest)
+    return Fraction(int(squares.min()), greatest)
 
 
 def _extreme(X: Integers, Y: Floats, scale: int, keys: Floats, sign: float, deadline: Deadline) -> int:
@@ -82,15 +98,16 @@ def _extreme(X: Integers, Y: Floats, scale: int, keys: Floats, sign: float, dead
     X = X[order]
     Y = Y[order]
     keys = keys[order]
+    columns = np.ascontiguousarray(Y.T)
     slack = 3 * distance_error(d)  # for two keys and a distance, which one comparison may hold
     values = np.full(n, np.inf)
     ends = np.zeros(n, np.int64)
-    done = _sweep(Y, keys, sign, slack, 0, values, ends)
+    done = _sweep(columns, keys, sign, slack, 0, values, ends)
     while done < n:
         if sign == CLOSEST and _found_twins(X, values, ends):
             return 0
-        deadline.step(f"measuring the spacing: {done / n:.0%}")
-        done = _sweep(Y, keys, sign, slack, done, values, ends)
+        deadline.step(f"{ACTIVITY}: {done / n:.0%}")
+        done = _sweep(columns, keys, sign, slack, done, values, ends)
 
     # The squares of small integers are exact in floats, so then any best row will do.
     is_exact = d * scale**2 <= EXACT_IN_FLOATS // 4  # at a quarter of the range, their roots differ too
@@ -106,7 +123,7 @@ def _extreme(X: Integers, Y: Floats, scale: int, keys: Floats, sign: float, dead
         if sign == CLOSEST and squares[-1] == 0:
             break
         if len(squares) > 1:
-            deadline.step("measuring the spacing in integers")
+            deadline.step(ACTIVITY)
     return choose(squares)
 
 
@@ -117,13 +134,14 @@ def _found_twins(X: Integers, values: Floats, ends: Labels) -> bool:
 
 
 @jit
-def _sweep(Y: Floats, keys: Floats, sign: float, slack: float, first: int, values: Floats, ends: Labels) -> int:
+def _sweep(columns: Floats, keys: Floats, sign: float, slack: float, first: int, values: Floats, ends: Labels) -> int:
     """Compare the rows from `first` with those after them, for about STEP work. Returns the next row to do.
 
     values[i] becomes the least sign × distance from row i to the rows before ends[i]. No later row can beat the best
     pair: a distance is at least the difference of two coordinates, and at most the sum of two radii.
     """
-    n, d = Y.shape
+    d, n = columns.shape
+    squares = np.empty(TILE)
     best = np.inf
     for i in range(first):
         best = min(best, values[i])
@@ -131,15 +149,22 @@ def _sweep(Y: Floats, keys: Floats, sign: float, slack: float, first: int, value
     for i in range(first, n):
         if work > STEP:
             return i
-        j = i + 1
-        while j < n and keys[j] - sign * keys[i] <= best + slack:
-            square = 0.0
+        start = i + 1
+        while start < n and keys[start] - sign * keys[i] <= best + slack:
+            count = min(TILE, n - start)
+            for j in range(count):
+                squares[j] = 0.0
             for axis in range(d):
-                difference = Y[i, axis] - Y[j, axis]
-                square += difference * difference
-            values[i] = min(values[i], sign * sqrt(square))
+                here = columns[axis, i]
+                others = columns[axis, start:]
+                for j in range(count):
+                    squares[j] += (others[j] - here) * (others[j] - here)
+            least = np.inf
+            for j in range(count):
+                least = min(least, sign * squares[j])
+            values[i] = min(values[i], sign * sqrt(abs(least)))
             best = min(best, values[i])
-            j += 1
-        ends[i] = j
-        work += (j - i) * (d + 4)
+            start += count
+        ends[i] = start
+        work += (start - i) * (d + 4)
     return n

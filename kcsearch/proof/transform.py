@@ -1,23 +1,25 @@
 """The exact check that no distance within a cluster grew and none between clusters shrank.
 
-With U = after − before and V = after + before, the squared distance of a pair grows by (Uᵢ − Uⱼ)·(Vᵢ − Vⱼ). Boxes
-around blocks of nearby points bound that product for many pairs at once. Floats settle what is beyond their rounding
-error, and long multiplication settles the rest.
+With U = after − before and V = after + before, the squared distance of a pair grows by (Uᵢ − Uⱼ)·(Vᵢ − Vⱼ). The points
+are cut into blocks of neighbours, and boxes around two blocks bound that product for all their pairs at once. Floats
+settle what is beyond their rounding error, and long multiplication settles the rest. This module lays the points out,
+and `transform_scan` goes through the pairs.
 """
 
 from fractions import Fraction
-from math import isqrt, sqrt
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from kcsearch.arrays import Floats, Integers, Labels, integers
-from kcsearch.kernels.jit import jit
-from kcsearch.rounding import EPS, TINY, divided, unit_floats
+from kcsearch.deadline import NEVER, PIECE, Deadline, OutOfTime
+from kcsearch.partitions import clusters_of
+from kcsearch.proof.transform_scan import BLOCK, LIMB_BITS, NO_SHIFT, Blocks, scan
+from kcsearch.rounding import EPS, EXACT_IN_FLOATS, TINY, divided, root, shown
 
-BLOCK = 64  # points in one box
-STEP = 50_000_000  # coordinate pairs in one call of the kernel, so that Ctrl-C is seen
-LIMB = 20  # bits; a sum of 2²² products of two limbs fits in int64, and the limits on input allow under 2²⁰
+ACTIVITY = "checking the transform"
+FEW_BLOCKS = 16  # with no more in a cluster, finding neighbours takes longer than comparing all pairs
 
 
 class Miss(NamedTuple):
@@ -30,135 +32,165 @@ class Miss(NamedTuple):
 
     @property
     def within(self) -> bool:
+        """Whether the two share a cluster."""
         return self.after > self.before
 
     @property
     def size(self) -> Fraction:
-        """The change of the distance, to 60 bits."""
+        """By how much the distance changed."""
         return abs(self.after - self.before) / (root(self.before) + root(self.after))
 
+    def describe(self, scale: Fraction | None) -> str:
+        """The miss in words, and in the user's units if there is a `scale`."""
+        unit = scale or 1
+        if self.within:
+            change = "share a cluster, but their distance grows"
+        else:
+            change = "are in two clusters, but their distance shrinks"
+        ends = f"from {shown(root(self.before) * unit)} to {shown(root(self.after) * unit)}"
+        return f"points {self.i} and {self.j} (from 0) {change} by {shown(self.size * unit, 3)}, {ends}"
 
-def root(value: int) -> Fraction:
-    """A square root to 64 binary places, for integers of any width."""
-    return Fraction(isqrt(value << 128), 1 << 64)
 
+def worst_pair(before: Integers, after: Integers, labels: Labels, deadline: Deadline = NEVER) -> Miss | None:
+    """Find the pair of points that keeps `after` farthest from being a Γ-transform of `before`.
 
-def worst_pair(before: Integers, after: Integers, labels: Labels) -> Miss | None:
-    """None for a Γ-transform; otherwise the pair whose distance moved farthest the wrong way, as floats rank them."""
-    before, after = integers(before), integers(after)
-    U, V = (integers(W - W.min(axis=0)) for W in (integers(after - before), integers(after + before)))
-    order, starts = _blocks(V, labels)
-    U, V, d = U[order], V[order], U.shape[1]
-    tops = int(U.max()), int(V.max())
-    if not all(tops):
+    Parameters
+    ----------
+    before, after
+        Integer points of any width, both of shape (n, d).
+    labels
+        Γ.
+    deadline
+        If it passes, the result is the worst pair so far. With none so far, it raises `OutOfTime`.
+
+    Returns
+    -------
+    Miss or None
+        None proves a Γ-transform. A miss is a true one, and floats rank it as the largest.
+    """
+    U = _from_zero(np.subtract, before, after, deadline)
+    V = _from_zero(np.add, before, after, deadline)
+    largest_u = _largest(U, deadline)
+    largest_v = _largest(V, deadline)
+    if largest_u == 0 or largest_v == 0:
         return None
-    scale = 1 << max(tops).bit_length()
-    W = np.stack([divided(U, scale), divided(V, scale)])
-    boxes = np.stack([extreme.reduceat(W, starts[:-1], axis=1) for extreme in (np.minimum, np.maximum)])
-    shifts: Labels
-    if d * tops[0] * tops[1] <= 2**53:  # every difference, product and sum is an exact float
-        error, limbs, shifts = 0.0, np.zeros((2, 1, 1, 1), np.int32), np.arange(len(starts) - 1)
-    else:  # a difference errs by 1.5·EPS of the top, a product by 3.5·EPS of both tops, and d of those are summed
-        error = d * (d + 8) * EPS * (tops[0] / scale) * (tops[1] / scale) + TINY
-        limbs, shifts = _limbs(np.stack([U, V])), _common_shifts(U, starts)
+    order, blocks = _lay_out(U, V, largest_u, largest_v, labels, deadline)
 
-    layout = (W.transpose(0, 2, 1).copy(), starts, labels[order[starts[:-1]]].astype(np.int64), boxes, shifts)
-    worst, count = np.full(3, -1.0), max(1, STEP // (BLOCK * U.size * limbs.shape[3]))
-    for first in range(0, len(shifts), count):
-        _scan(*layout, limbs, error, first, min(first + count, len(shifts)), np.empty(BLOCK), worst)
-    if worst[0] < 0:
+    count = len(blocks.clusters)
+    cursor = np.zeros(2, np.int64)
+    size = np.full(1, -1.0)
+    pair = np.zeros(2, np.int64)
+    try:
+        while not scan(blocks, cursor, size, pair):
+            deadline.step(f"{ACTIVITY}: {(cursor[0] / count) ** 2:.0%}")
+    except OutOfTime:
+        if size[0] < 0:
+            raise
+    if size[0] < 0:
         return None
-    i, j = sorted(order[worst[1:].astype(int)].tolist())
-    return Miss(i, j, *(sum(v * v for v in (X[i] - X[j]).tolist()) for X in (before, after)))
+    i, j = sorted(order[pair].tolist())
+    return Miss(i, j, squared_distance(before, i, j), squared_distance(after, i, j))
 
 
-def _blocks(V: Integers, labels: Labels) -> tuple[Labels, Labels]:
+def squared_distance(X: Integers, i: int, j: int) -> int:
+    """Between two rows, exactly."""
+    return sum((int(a) - int(b)) ** 2 for a, b in zip(X[i], X[j], strict=True))
+
+
+def growth_error(d: int, largest_u: float, largest_v: float) -> float:
+    """How far (Uᵢ − Uⱼ)·(Vᵢ − Vⱼ) in floats can be from the truth, for entries from 0 to these limits.
+
+    Rounding two entries and their difference errs by 1.5·EPS of the limit. A product then errs by 3.5·EPS of the
+    product of the limits, and each of the d additions by d·EPS/2 of it. This is twice the total.
+    """
+    return d * (d + 8) * EPS * largest_u * largest_v + TINY
+
+
+def _from_zero(operation: np.ufunc, before: Integers, after: Integers, deadline: Deadline) -> Integers:
+    """The sum or the difference of the sides, shifted so that each column's least entry is 0."""
+    W = deadline.by_rows(ACTIVITY, lambda old, new: integers(operation(integers(new), integers(old))), before, after)
+    low = deadline.by_rows(ACTIVITY, partial(np.min, axis=0, keepdims=True), W).min(axis=0)
+    return deadline.by_rows(ACTIVITY, lambda rows: integers(rows - low), W)
+
+
+def _largest(W: Integers, deadline: Deadline) -> int:
+    return int(deadline.by_rows(ACTIVITY, partial(np.max, keepdims=True), W).max())
+
+
+def _lay_out(
+    U: Integers, V: Integers, largest_u: int, largest_v: int, labels: Labels, deadline: Deadline
+) -> tuple[Labels, Blocks]:
+    """An order of the points, and all that the scan needs in that order."""
+    d = U.shape[1]
+    bits = max(largest_u, largest_v).bit_length()
+    scale = 1 << bits
+    u = deadline.by_rows(ACTIVITY, partial(divided, scale=scale), U)
+    v = deadline.by_rows(ACTIVITY, partial(divided, scale=scale), V)
+    order, starts = _cut_into_blocks(v, labels, deadline)
+    u = u[order]
+    v = v[order]
+
+    if d * largest_u * largest_v <= EXACT_IN_FLOATS:  # then so is every difference, product and sum
+        error = 0.0
+        u_limbs = v_limbs = np.zeros((1, 1, 1), np.int32)
+        shifts = np.full(len(starts) - 1, NO_SHIFT)
+    else:
+        error = growth_error(d, largest_u / scale, largest_v / scale)
+        u_limbs = deadline.by_rows(ACTIVITY, partial(_limbs, bits=bits), U)[order]
+        v_limbs = deadline.by_rows(ACTIVITY, partial(_limbs, bits=bits), V)[order]
+        shifts = _common_shifts(u_limbs, starts)
+    blocks = Blocks(
+        u=np.ascontiguousarray(u.T),
+        v=np.ascontiguousarray(v.T),
+        u_limbs=u_limbs,
+        v_limbs=v_limbs,
+        error=error,
+        starts=starts,
+        clusters=labels[order[starts[:-1]]].astype(np.int64),
+        shifts=shifts,
+        u_low=np.minimum.reduceat(u, starts[:-1]),
+        u_high=np.maximum.reduceat(u, starts[:-1]),
+        v_low=np.minimum.reduceat(v, starts[:-1]),
+        v_high=np.maximum.reduceat(v, starts[:-1]),
+    )
+    return order, blocks
+
+
+def _cut_into_blocks(points: Floats, labels: Labels, deadline: Deadline) -> tuple[Labels, Labels]:
     """An order of the points, and where its blocks start. Each block is a compact part of one cluster."""
-    order: Labels = np.arange(len(V))
-    if len(V) > 16 * BLOCK:
-        from scipy.spatial import KDTree
+    parts = []
+    waiting = clusters_of(labels)[::-1]
+    while waiting:
+        rows = waiting.pop()
+        if len(rows) <= FEW_BLOCKS * BLOCK:
+            parts.append(rows)
+            continue
+        if points.size > PIECE:
+            deadline.step(ACTIVITY)
+        if len(rows) * points.shape[1] > PIECE:  # a k-d tree is built in one call, so it gets a piece at a time
+            widest = np.ptp(points[rows[:: len(rows) // BLOCK]], axis=0).argmax()
+            middle = len(rows) // 2
+            waiting += np.split(rows[np.argpartition(points[rows, widest], middle)], [middle])
+        else:
+            from scipy.spatial import KDTree  # slow to import
 
-        order = KDTree(unit_floats(V), leafsize=BLOCK // 4).indices
-    order = order[np.argsort(labels[order], kind="stable")]
-    ranks = np.arange(len(V)) - np.searchsorted(labels[order], labels[order])
-    return order, np.append(np.flatnonzero(ranks % BLOCK == 0), len(V))
+            parts.append(rows[KDTree(points[rows], leafsize=BLOCK // 4).indices])
+    is_start = np.concatenate([np.arange(len(rows)) % BLOCK == 0 for rows in parts])
+    return np.concatenate(parts), np.append(np.flatnonzero(is_start), len(points))
 
 
-def _limbs(W: Integers) -> Integers:
-    places = range(0, int(W.max()).bit_length(), LIMB)
-    return np.stack([((W >> place) & (2**LIMB - 1)).astype(np.int32) for place in places], axis=-1)
+def _limbs(W: Integers, bits: int) -> Integers:
+    """(n, d, limbs): the digits of each entry in base 2^LIMB_BITS, lowest first."""
+    digits = [(W >> place) & (2**LIMB_BITS - 1) for place in range(0, bits, LIMB_BITS)]
+    return np.stack([digit.astype(np.int32) for digit in digits], axis=-1)
 
 
-def _common_shifts(U: Integers, starts: Labels) -> Labels:
+def _common_shifts(u_limbs: Integers, starts: Labels) -> Labels:
     """Equal numbers for blocks whose points all moved by one vector: floats cannot see that nothing changed there."""
-    lows, highs = (extreme.reduceat(U, starts[:-1]).tolist() for extreme in (np.minimum, np.maximum))
-    seen: dict[tuple[int, ...], int] = {}
-    pairs = enumerate(zip(lows, highs, strict=True))
-    return np.array([seen.setdefault(tuple(low), p) if low == high else -1 for p, (low, high) in pairs])
-
-
-@jit
-def _scan(
-    W: Floats,  # (2, d, n): U and V
-    starts: Labels,
-    clusters: Labels,  # of each block
-    boxes: Floats,  # (low or high, U or V, block, d)
-    shifts: Labels,
-    limbs: Integers,  # (2, n, d, limbs)
-    error: float,
-    first: int,
-    last: int,
-    wrong: Floats,  # scratch
-    worst: Floats,  # in and out: the size of the worst miss (−1 for none) and its two points
-) -> None:
-    """Compare the blocks from `first` to `last` with themselves and with all earlier ones."""
-    d = W.shape[1]
-    for p in range(first, last):
-        for q in range(p + 1):
-            sign = 1.0 if clusters[p] == clusters[q] else -1.0
-            bound = apart = 0.0
-            for t in range(d):
-                u0, u1 = sign * (boxes[0, 0, p, t] - boxes[1, 0, q, t]), sign * (boxes[1, 0, p, t] - boxes[0, 0, q, t])
-                v0, v1 = boxes[0, 1, p, t] - boxes[1, 1, q, t], boxes[1, 1, p, t] - boxes[0, 1, q, t]
-                bound += max(max(u0 * v0, u0 * v1), max(u1 * v0, u1 * v1))
-                gap = max(max(v0, -v1), 0.0)
-                apart += gap * gap
-            # A miss is the growth over the sum of both distances, and that sum is at least |Vᵢ − Vⱼ|.
-            floor = -error if worst[0] < 0 else worst[0] * sqrt(apart)
-            if bound <= floor or (error > 0 and shifts[p] >= 0 and shifts[p] == shifts[q]):
-                continue
-            start = starts[q]
-            for i in range(starts[p], starts[p + 1]):
-                count, suspect = min(starts[q + 1], i) - start, False
-                for j in range(count):
-                    wrong[j] = 0.0
-                for t in range(d):
-                    u, v, us, vs = W[0, t, i], W[1, t, i], W[0, t, start:], W[1, t, start:]
-                    for j in range(count):
-                        wrong[j] += sign * (u - us[j]) * (v - vs[j])
-                for j in range(count):
-                    suspect |= wrong[j] > floor
-                for j in range(count if suspect else 0):
-                    if wrong[j] <= floor:
-                        continue
-                    old = new = 0.0
-                    for t in range(d):
-                        u, v = W[0, t, i] - W[0, t, start + j], W[1, t, i] - W[1, t, start + j]
-                        old, new = old + (v - u) * (v - u), new + (v + u) * (v + u)
-                    size = 2 * max(wrong[j], 0.0) / (sqrt(old) + sqrt(new) + TINY)
-                    if size > worst[0] and (wrong[j] > error or sign * _exact_sign(limbs, i, start + j) > 0):
-                        worst[0], worst[1], worst[2] = size, i, start + j
-
-
-@jit
-def _exact_sign(limbs: Integers, i: int, j: int) -> int:
-    """The sign of (Uᵢ − Uⱼ)·(Vᵢ − Vⱼ), by long multiplication from the lowest place up."""
-    width, carry, remainders = limbs.shape[3], 0, 0
-    for place in range(2 * width - 1):
-        for a in range(max(0, place - width + 1), min(place + 1, width)):
-            for t in range(limbs.shape[2]):
-                u = np.int64(limbs[0, i, t, a] - limbs[0, j, t, a])
-                carry += int(u * (limbs[1, i, t, place - a] - limbs[1, j, t, place - a]))
-        remainders |= carry & ((1 << LIMB) - 1)
-        carry >>= LIMB
-    return -1 if carry < 0 else 1 if carry | remainders else 0
+    lows = np.minimum.reduceat(u_limbs, starts[:-1])
+    highs = np.maximum.reduceat(u_limbs, starts[:-1])
+    shifts = np.full(len(lows), NO_SHIFT)
+    first_with: dict[bytes, int] = {}
+    for block in np.flatnonzero((lows == highs).all(axis=(1, 2))):
+        shifts[block] = first_with.setdefault(lows[block].tobytes(), block)
+    return shifts

@@ -11,7 +11,7 @@ from kcsearch.errors import InputError
 from kcsearch.measures.statistics import measured
 from kcsearch.shrinking.lattice import lower_integers
 from kcsearch.shrinking.sites import reshape
-from kcsearch.shrinking.state import Shrinker
+from kcsearch.shrinking.state import Shrinker, has_twins
 
 MOST_DELETIONS = 60  # tries for each size of chunk, and for the axes
 
@@ -35,7 +35,8 @@ def shrink_case(case: Case, keep: Callable[[Case], bool] | None = None, effort: 
         return case
     best = shrinker.best if keep else measured(shrinker.best)
     note = "; ".join(filter(None, [best.note, f"shrunk from {case.id}"]))
-    return replace(best, geometry=case.geometry, transform=case.transform, note=note)
+    scale = case.scale if has_twins(best.before) or has_twins(best.after) else None
+    return replace(best, scale=scale, geometry=case.geometry, transform=case.transform, note=note)
 
 
 def _delete_points(shrinker: Shrinker) -> None:

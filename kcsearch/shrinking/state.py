@@ -1,7 +1,6 @@
 """What the passes share: the best case so far, the one way to replace it, and the rivals that floats must beat."""
 
 from collections.abc import Callable
-from fractions import Fraction
 
 import numpy as np
 
@@ -34,7 +33,7 @@ class Shrinker:
         slow = self._unproven >= MOST_UNPROVEN and 2 * len(before) > best.n
         if complexity(before, after) >= complexity(best.before, best.after) or self._judged > MOST_JUDGED or slow:
             return False
-        case = decide(before, after, best.k, scale=Fraction(1) if coincide else None, work=WORK, hint=hint)
+        case = decide(before, after, best.k, work=WORK, hint=hint)
         self._judged += max(case.n, 100)
         self._unproven += case.verdict == "unproven"
         if case.verdict != best.verdict or (self.keep and not self.keep(case := measured(case))):

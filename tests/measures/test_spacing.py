@@ -18,12 +18,20 @@ def by_all_pairs(X):
 
 
 @pytest.mark.parametrize("factor", [1, 2**20, 3**30, 10**19, 7**900], ids=lambda factor: f"{factor.bit_length()} bits")
-def test_agrees_with_all_pairs_when_one_unit_decides(factor):
+@pytest.mark.parametrize("all_at_once", [0, 10**6])
+def test_agrees_with_all_pairs_when_one_unit_decides(factor, all_at_once, monkeypatch):
+    monkeypatch.setattr("kcsearch.measures.spacing.ALL_AT_ONCE", all_at_once)
     random = np.random.default_rng(factor % 1000)
-    for _ in range(100):
+    for _ in range(50):
         shape = random.integers(2, 25), random.integers(1, 5)
         X = random.integers(-9, 10, shape).astype(object) * factor + random.integers(-2, 3, shape).astype(object)
         assert squared_spacing(X) == by_all_pairs(X)
+
+
+@pytest.mark.parametrize("d", [1, 2, 9])
+def test_the_sweeps_skip_no_extreme_pair(d):
+    X = np.random.default_rng(d).integers(2**61, size=(300, d))
+    assert squared_spacing(X) == by_all_pairs(X)
 
 
 def test_the_smaller_side_counts():

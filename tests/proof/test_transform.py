@@ -1,9 +1,12 @@
+from fractions import Fraction
 from itertools import combinations
 
 import numpy as np
 import pytest
 
-from kcsearch.proof.transform import root, worst_pair
+from kcsearch.deadline import Deadline, OutOfTime
+from kcsearch.proof.transform import growth_error, worst_pair
+from kcsearch.rounding import divided, root
 from tests import naive
 
 
@@ -52,3 +55,32 @@ def test_finds_one_bad_pair_among_thousands_of_points(factor):
     assert worst_pair(before, after, labels) is None
     after[2000, 0] += 1
     assert worst_pair(before, after, labels)[:2] == (10, 2000)
+
+
+@pytest.mark.parametrize("factor", [1, 10**20])
+def test_finds_it_too_when_the_points_are_laid_out_in_pieces(factor, monkeypatch):
+    for module in ("deadline", "proof.transform"):
+        monkeypatch.setattr(f"kcsearch.{module}.PIECE", 3000)
+    before = np.random.default_rng(0).integers(10**4, size=(5000, 2)).astype(object) * 2 * factor
+    before[4000] = before[10]
+    after = before // 2
+    after[4000, 1] -= 1
+    assert worst_pair(before, after, np.zeros(5000, int))[:2] == (10, 4000)
+
+
+def test_a_long_scan_stops_at_its_deadline_and_keeps_a_miss_that_it_found():
+    X = np.random.default_rng(0).integers(10**6, size=(50_000, 2))
+    labels = np.zeros(len(X), int)
+    with pytest.raises(OutOfTime):
+        worst_pair(X, X[:, ::-1], labels, Deadline(0))
+    assert worst_pair(X, X[:, ::-1] + np.arange(len(X))[:, None] % 2, labels, Deadline(0)).within
+
+
+@pytest.mark.parametrize("d", [1, 2, 7, 64])
+def test_the_error_bound_holds_against_fractions(d):
+    exact = np.random.default_rng(d).integers(2**62, size=(4, 2000, d)).astype(object)
+    u0, u1, v0, v1 = divided(exact, 2**62)
+    found = np.cumsum((u0 - u1) * (v0 - v1), axis=1)[:, -1]  # in the order of the scan
+    true = ((exact[0] - exact[1]) * (exact[2] - exact[3])).sum(axis=1)
+    error = max(abs(Fraction(value) - Fraction(truth, 2**124)) for value, truth in zip(found, true, strict=True))
+    assert 0 < error < growth_error(d, 1, 1)

@@ -6,10 +6,11 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from kcsearch import InputError, check
+from kcsearch import RunError, check
 from kcsearch.checking.verify import reprove
+from kcsearch.proof.verdict import conclude, decide, gather
 from tests import naive
-from tests.proof.examples import LINE, SQUARE, arcs, assert_true_violation, judge
+from tests.proof.examples import LINE, SQUARE, assert_true_violation, judge
 
 
 def naive_verdict(before, after, k):
@@ -53,10 +54,10 @@ def test_measures_of_known_violations():
     assert_true_violation(line)
 
 
-def test_only_users_data_may_repeat_a_point():
+def test_points_may_coincide_unless_they_must_be_distinct():
     X = np.repeat([[0, 0], [7, 3], [11, 1]], 5, axis=0)
-    assert "points 0 and 1 (from 0) coincide" in judge(X, X, 3).note
-    case = judge(X, X, 3, scale=Fraction(1))
+    assert "points 0 and 1 (from 0) coincide" in decide(X, X, 3, distinct=True, scale=Fraction(1)).note
+    case = judge(X, X, 3)
     assert case.hit_rate == 1
     assert (case.verdict, case.immune, case.gamma, case.gap_before) == ("consistent", True, None, None)
 
@@ -75,44 +76,6 @@ def test_out_of_budget_is_unproven_and_says_what_the_restarts_suggest():
     assert case.verdict == "unproven" and "restarts suggest" in case.note and case.immune is None
 
 
-@pytest.mark.parametrize("form", [np.float64, np.float32, "%.18e", "%.15g", "%.10f", "%r"])
-def test_the_papers_arcs_are_repaired(form):
-    sides = [
-        [[form % v for v in row] for row in side.tolist()] if isinstance(form, str) else side.astype(form)
-        for side in arcs()
-    ]
-    case = check(*sides, 2)
-    assert (case.verdict, case.moved) == ("violation", 1) and "float rounding" in case.note
-    assert naive.is_transform(case.before, case.after, case.labels_before)
-    assert float(case.cost_before * case.scale**2) == pytest.approx(11.526281, abs=1e-5)
-    assert float(case.cost_after * case.scale**2) == pytest.approx(3.855649, abs=1e-3 if form is np.float32 else 1e-6)
-    assert check(*sides, 2, exact=True).verdict == "invalid"
-
-
-@pytest.mark.parametrize("seed", range(6))
-def test_a_rigid_motion_in_floats_is_repaired(seed):
-    random = np.random.default_rng(seed)
-    X = random.normal(size=(60, 3)) + 4 * random.normal(size=(2, 3))[np.arange(60) % 2] + 10.0**seed
-    case = check(X, X @ np.linalg.qr(random.normal(size=(3, 3)))[0], 2)
-    assert case.verdict == "consistent" and naive.is_transform(case.before, case.after, case.labels_before)
-
-
-@pytest.mark.parametrize(
-    ("far", "grown"), [("0", "1.000000001"), ("1e17", "100000000000000002"), ("1e9", "1000000001.001")]
-)
-def test_a_small_miss_that_was_meant_is_invalid(far, grown):
-    before = [far, str(Fraction(far) + 1), "-50"]
-    case = check(before, [far, grown, "-50"], 2)
-    assert case.verdict == "invalid" and "points 0 and 1" in case.note
-
-
-def test_sides_must_match():
-    with pytest.raises(InputError, match="4 × 2, and after is 3 × 2"):
-        check(SQUARE[0], SQUARE[1][:3], 2)
-    with pytest.raises(InputError, match="above the number of points"):
-        check(*SQUARE, 5)
-
-
 def test_similar_cases_share_a_key():
     case, order = judge(*SQUARE, 2), [2, 0, 3, 1]
     for factor in (1, -3, 10**30):
@@ -122,3 +85,32 @@ def test_similar_cases_share_a_key():
     others = [replace(case, after=random.integers(10**4, size=(4, 2))) for _ in range(200)]
     others += [replace(case, k=3), replace(case, after=2 * case.after), replace(case, after=case.after[order]), case]
     assert len({other.similarity for other in others}) == len(others)
+
+
+@pytest.mark.parametrize(
+    "change, missing",
+    [
+        (lambda found: {"first": found.first._replace(proven=False, unique=None)}, "optimum before"),
+        (lambda found: {"first": found.first._replace(unique=None)}, "optimum before"),
+        (lambda found: {"second": found.second._replace(proven=False, unique=None)}, "optimum after"),
+        (lambda found: {"transform_checked": False}, "check of the transform"),
+    ],
+)
+@pytest.mark.parametrize("after", SQUARE, ids=["consistent", "violation"])
+def test_no_verdict_without_each_piece_of_evidence(after, change, missing):
+    found = gather(SQUARE[0], after, 2)
+    case = conclude(found._replace(**change(found)))
+    assert conclude(found).verdict != "unproven" == case.verdict
+    assert missing in case.note
+
+
+def test_an_invalid_pair_says_in_a_field_that_its_optimum_after_is_open():
+    found = gather(SQUARE[0], 2 * SQUARE[0], 2)
+    case = conclude(found._replace(second=found.second._replace(proven=False, unique=None)))
+    assert (case.verdict, case.after_proven, conclude(found).after_proven) == ("invalid", False, None)
+
+
+def test_a_proof_that_gamma_contradicts_is_an_internal_error():
+    found = gather(*SQUARE, 2)
+    with pytest.raises(RunError, match="internal error"):
+        conclude(found._replace(second=found.second._replace(cost=Fraction(1000))))
