@@ -1,21 +1,22 @@
 """Facts about partitions, which are arrays of labels from 0."""
 
-from collections.abc import Iterator
 from fractions import Fraction
 from math import comb
 
 import numpy as np
 
-from kcsearch.arrays import Floats, Integers, Labels
-from kcsearch.deadline import PIECE
-
-LIMB_BITS = 21  # an int64 is three limbs, and the products of two limbs over a piece of 2¹⁹ numbers stay under 2⁶¹
+from kcsearch.arrays import Floats, Integers, Labels, Whole, exact_square_sum, exact_sums, magnitude
 
 
 def canonical(labels: Labels) -> Labels:
     """The same partition, with clusters numbered in the order of their first points."""
-    _, first, inverse = np.unique(labels, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(first))[inverse]
+    labels = np.asarray(labels)
+    n = len(labels)
+    if labels.dtype.kind != "i" or not 0 <= labels.min(initial=0) <= labels.max(initial=0) <= n:
+        _, labels = np.unique(labels, return_inverse=True)
+    first = np.full(labels.max(initial=0) + 1, n)
+    np.minimum.at(first, labels, np.arange(n))
+    return first.argsort().argsort()[labels]
 
 
 def clusters_of(labels: Labels) -> list[Labels]:
@@ -49,7 +50,7 @@ def means(X: Floats | Integers, labels: Labels, weights: Floats | Labels | None 
     return np.ascontiguousarray((sums / np.where(mass, mass, np.nan)).T)
 
 
-def cost(X: Integers, labels: Labels) -> Fraction:
+def cost(X: Whole, labels: Labels) -> Fraction:
     """The k-means cost of a partition, exactly: the sum of the squared distances to the cluster means.
 
     Parameters
@@ -68,49 +69,17 @@ def cost(X: Integers, labels: Labels) -> Fraction:
     >>> cost(np.array([[0], [1], [7]]), np.array([0, 0, 1]))
     Fraction(1, 2)
     """
-    sums, sizes, squares = _moments(X, labels)
-    norms = (sums * sums).sum(axis=1)
-    return Fraction(squares) - sum(Fraction(norm, size) for norm, size in zip(norms, sizes, strict=True) if size)
-
-
-def cluster_sums(X: Integers, labels: Labels) -> tuple[Integers, Integers]:
-    """The exact sum (k, d) and the size (k,) of each cluster, as Python integers."""
-    sums, sizes, _ = _moments(X, labels)
-    return sums, sizes
-
-
-def _moments(X: Integers, labels: Labels) -> tuple[Integers, Integers, int]:
-    """The sum and the size of each cluster, and the sum of all squares. A piece at a time, so Ctrl-C is seen."""
     sizes = np.bincount(labels)
-    sums = np.zeros((len(sizes), X.shape[1]), dtype=object)
-    squares = 0
-    count = max(1, PIECE // X.shape[1])
-    for start in range(0, len(X), count):
-        piece = labels[start : start + count]
-        present = np.flatnonzero(np.bincount(piece))
-        clusters = np.searchsorted(present, piece)
-        limbs = list(_limbs(X[start : start + count]))
-        for place, limb in limbs:
-            part = np.zeros((len(present), X.shape[1]), limb.dtype)
-            np.add.at(part, clusters, limb)
-            sums[present] += part.astype(object) << place
-            for other_place, other in limbs:
-                squares += int(limb.ravel() @ other.ravel()) << (place + other_place)
-    return sums, sizes.astype(object), squares
-
-
-def _limbs(X: Integers) -> Iterator[tuple[int, Integers]]:
-    """X as a sum of limb << place, where the products of two limbs can be added up without overflow."""
-    if X.dtype == object:
-        yield 0, X
-        return
-    X = X.astype(np.int64, copy=False)
-    largest = max(int(X.max()), -int(X.min()))
-    place = 0
-    while X.size * (largest >> place) ** 2 >= 2**62:
-        yield place, (X >> place) & (2**LIMB_BITS - 1)
-        place += LIMB_BITS
-    yield place, X >> place
+    if X.dtype == np.int64 and X.size * magnitude(X) ** 2 < 2**63:  # nothing overflows
+        sums = np.zeros((len(sizes), X.shape[1]), np.int64)
+        np.add.at(sums, labels, X)
+        squares = int(np.vdot(X, X))
+    else:
+        sums = exact_sums(X, labels, len(sizes))
+        squares = exact_square_sum(X)
+    norms = (sums.astype(object) ** 2).sum(axis=1)
+    shifts = [Fraction(norm, size) for norm, size in zip(norms, sizes.tolist(), strict=True) if size]
+    return Fraction(squares) - sum(shifts)
 
 
 def overlaps(first: Labels, second: Labels, weights: Labels | None = None) -> Labels:

@@ -4,11 +4,11 @@ from decimal import Decimal
 from fractions import Fraction
 from math import isqrt
 
-from kcsearch.arrays import Floats, Integers
+from kcsearch.arrays import FLOAT_BITS, Floats, Integers, magnitude
 
 EPS = 2.0**-52  # twice the relative error of one float operation
 TINY = 2.0**-900  # above anything that underflow can lose
-EXACT_IN_FLOATS = 2**53  # float64 holds every integer up to this one
+EXACT_IN_FLOATS = 2**FLOAT_BITS  # float64 holds every integer up to this one
 ROOT_BITS = 128  # so far beyond a float's 53 that rounding such a root gives the float nearest to the true one
 
 # Values may be 2⁴⁰⁰ times their scale, so under a scale of this many bits both are well below the largest float, 2¹⁰²⁴.
@@ -17,8 +17,7 @@ _FLOAT_SCALE_BITS = 500
 
 def power_above(values: Integers) -> int:
     """The least power of two that is above the size of every value."""
-    largest = max(int(values.max()), -int(values.min()))
-    return 1 << largest.bit_length()
+    return 1 << magnitude(values).bit_length()
 
 
 def divided(values: Integers, scale: int) -> Floats:

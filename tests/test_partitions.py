@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
-from kcsearch.partitions import adjusted_rand, cost
+from kcsearch.partitions import adjusted_rand, canonical, cost
 from tests import naive
 
 
@@ -13,11 +13,14 @@ def test_the_adjusted_rand_index_is_that_of_scikit_learn():
         assert adjusted_rand(first, second) == pytest.approx(adjusted_rand_score(first, second), abs=1e-12)
 
 
-@pytest.mark.parametrize("bits", [5, 29, 31, 43, 62])
-@pytest.mark.parametrize("piece", [7, 2**19])
-def test_the_cost_is_exact_at_any_width(bits, piece, monkeypatch):
-    monkeypatch.setattr("kcsearch.partitions.PIECE", piece)
+@pytest.mark.parametrize("bits", [5, 28, 29, 31, 43, 62])
+def test_the_cost_is_exact_at_any_width(bits):
     random = np.random.default_rng(bits)
     X = random.integers(-(2**bits), 2**bits, (30, 3))
     labels = random.choice([0, 1, 4], 30)
     assert cost(X, labels) == naive.cost(X, labels) == cost(X.astype(object) * 10**9, labels) / 10**18
+
+
+@pytest.mark.parametrize("names", [[2, 0, 3], [10**12, -1, 5], ["b", "c", "a"]])
+def test_clusters_are_numbered_as_they_appear(names):
+    assert canonical(np.array(names)[[0, 0, 1, 0, 2, 1]]).tolist() == [0, 0, 1, 0, 2, 1]

@@ -77,6 +77,8 @@ def check(
     case = conclude(evidence, scale=scale)
     if case.verdict == "invalid" and evidence.miss and not exact:
         case = _without_rounding(case, evidence, evidence.miss, scale, deadline)
+    names = sides[0].names if padded is X else sides[1].names
+    case = replace(case, column_names=list(names) if names else None)
     deadline.extend(STATISTICS_SECONDS)
     return measured(case, thorough=True, deadline=deadline)
 

@@ -5,9 +5,8 @@ from fractions import Fraction
 
 import numpy as np
 
-from kcsearch.arrays import Integers, Labels, integers
+from kcsearch.arrays import Integers, Labels, exact_sums, integers, magnitude
 from kcsearch.deadline import Deadline
-from kcsearch.partitions import cluster_sums
 from kcsearch.proof.transform import Miss, squared_distance, worst_pair
 from kcsearch.rounding import root
 
@@ -64,7 +63,7 @@ class Rounding:
         if not any(map(_is_long, numbers)):
             return Fraction(0)
         sample = numbers + self._decimals(X[:: 1 + X.size // SAMPLE])
-        largest = max(int(X.max()), -int(X.min()))
+        largest = magnitude(X)
         if _are_full_float32(sample):
             return ERROR_32 * largest
         has_all_digits = any(len(number.as_tuple().digits) >= DIGITS_64 for number in sample)
@@ -108,7 +107,8 @@ def repair(
     Integers or None
         The new points after, on the same scale, or None if none were found nearby.
     """
-    sums, sizes = cluster_sums(after, labels)
+    sizes = np.bincount(labels).astype(object)
+    sums = exact_sums(after, labels, len(sizes))
     centres = sums // sizes[:, None]
     outward = centres - sums.sum(axis=0) // len(after)
     nudged = after.astype(object)

@@ -4,6 +4,7 @@ It rests on three pieces of evidence and on nothing else: the optimum before, th
 optimum after. `gather` looks for them within a budget, `conclude` says what follows, and `decide` does both.
 """
 
+from collections.abc import Callable
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -21,6 +22,8 @@ from kcsearch.proof.transform import Miss, worst_pair
 # Without a proof of Γ there is no verdict, so the side after gets only this share of the work: little but restarts.
 SHARE_WITHOUT_PROOF = 1 / 20
 LARGEST_GAP = 2**1000  # a float cannot hold much more
+
+Solver = Callable[..., Optimum]
 
 
 class Evidence(NamedTuple):
@@ -47,6 +50,7 @@ def decide(
     hint: Labels | None = None,
     hint_after: Labels | None = None,
     first: Optimum | None = None,
+    solver: Solver = optimum,
 ) -> Case:
     """Give the verdict on a pair exactly as it is.
 
@@ -68,14 +72,17 @@ def decide(
         Partitions that are likely to be optimal.
     first
         The optimum of `before`, if it is known.
+    solver
+        Takes the place of `optimum`, such as one that is bound to workers.
 
     Returns
     -------
     Case
         With no statistics: `measures.statistics.measured` adds those.
     """
+    deadline = Deadline(timeout)
     evidence = gather(
-        before, after, k, work=work, deadline=Deadline(timeout), hint=hint, hint_after=hint_after, first=first
+        before, after, k, work=work, deadline=deadline, hint=hint, hint_after=hint_after, first=first, solver=solver
     )
     return conclude(evidence, scale=scale, distinct=distinct)
 
@@ -90,12 +97,13 @@ def gather(
     hint: Labels | None = None,
     hint_after: Labels | None = None,
     first: Optimum | None = None,
+    solver: Solver = optimum,
 ) -> Evidence:
     """Prove both optima and check the transform, as far as the budget goes. The parameters are those of `decide`."""
     before = integers(before)
     after = integers(after)
     check_sides(before, after, k)
-    first = first or optimum_of_side("before", before, k, work, deadline, hint)
+    first = first or optimum_of_side("before", before, k, work, deadline, hint, solver)
     labels = canonical(first.labels)
     first = first._replace(labels=labels)
 
@@ -111,7 +119,8 @@ def gather(
     if deadline.left() == 0 and after.size > PIECE:  # even a first guess would take long
         second = _untried(after, labels)
     else:
-        second = optimum_of_side("after", after, k, work, deadline, labels if hint_after is None else hint_after)
+        hint_after = labels if hint_after is None else hint_after
+        second = optimum_of_side("after", after, k, work, deadline, hint_after, solver)
     return Evidence(before, after, int(k), first, second, miss, transform_checked)
 
 
@@ -150,7 +159,7 @@ def conclude(evidence: Evidence, *, scale: Fraction | None = None, distinct: boo
 
 
 def optimum_of_side(
-    side: str, X: Integers, k: int, work: int | None, deadline: Deadline, hint: Labels | None
+    side: str, X: Integers, k: int, work: int | None, deadline: Deadline, hint: Labels | None, solver: Solver = optimum
 ) -> Optimum:
     """The optimum of the side "before" or "after", with its progress reported to the deadline."""
 
@@ -158,7 +167,7 @@ def optimum_of_side(
         share = float(state.lower_bound / state.cost) if state.cost else 1
         deadline.report(f"proving the optimum {side}: the lower bound is {share:.3%} of the best cost")
 
-    return optimum(X, k, work=work, timeout=deadline.left(), progress=report, hint=hint)
+    return solver(X, k, work=work, timeout=deadline.left(), progress=report, hint=hint)
 
 
 def check_sides(before: Integers, after: Integers, k: int) -> None:
