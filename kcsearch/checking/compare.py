@@ -23,7 +23,7 @@ from kcsearch.proof.immunity import IMMUNITY_WORK, is_immune
 from kcsearch.proof.runner_up import best_runner_up, single_move_cost
 from kcsearch.proof.solver.portfolio import DEFAULT_WORK
 from kcsearch.proof.transform import worst_pair
-from kcsearch.proof.verdict import decide, gap
+from kcsearch.proof.verdict import decide, runner_up_gap
 
 PLACES = 1e-6  # a record may round its floats to six decimal places
 # A hit rate is a share of at least 256 random runs. Two honest ones differ by six standard errors once in 10⁸ times.
@@ -69,6 +69,7 @@ def compare(claim: Case, stated: Mapping[str, Any], *, work: int | None, timeout
         claim.after,
         claim.k,
         scale=claim.scale,
+        distinct=claim.scale is None,  # a rule of the file format: only users' data may repeat a point
         work=work if is_labelled and claim.verdict != "unproven" else DEFAULT_WORK,
         timeout=timeout,
         hint=claim.labels_before if is_labelled else None,
@@ -160,7 +161,7 @@ def _compare_gap(claim: Case, side: str, result: Comparison, timeout: float | No
         runner_up, is_exact = best_runner_up(
             X, labels, work=None if claim.runner_up_proven else DEFAULT_WORK, timeout=timeout
         )
-        found = min(found, _or_infinite(gap(best, runner_up)))
+        found = min(found, _or_infinite(runner_up_gap(best, runner_up)))
     if _is_close(stated, found):
         if claim.runner_up_proven and not is_exact:
             result.doubts.append(f"the runner-up {side} could not be proven")
@@ -169,7 +170,7 @@ def _compare_gap(claim: Case, side: str, result: Comparison, timeout: float | No
     elif stated < found or claim.runner_up_proven is not False:
         result.expect(name, stated, found)
     else:  # every search for a runner-up tries the moves of one point
-        most = _or_infinite(gap(best, single_move_cost(X, labels)))
+        most = _or_infinite(runner_up_gap(best, single_move_cost(X, labels)))
         result.expect(name, stated, found if stated > most and not _is_close(stated, most) else stated)
 
 
