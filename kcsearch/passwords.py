@@ -10,17 +10,19 @@ from pathlib import PurePath
 from urllib.parse import unquote
 
 FILE_SUFFIXES = (".db", ".sqlite", ".sqlite3", ".jsonl")
+LONGEST_PATH = 4096  # Linux takes none longer; the limit also keeps the patterns below quick
 
 PASSWORD_KEY = re.compile(r"(password|passwd|pwd|\bpass|\bpw)\W{0,3}[=:]", re.IGNORECASE)
 _URL_WITH_USER = re.compile(r"(\w\w:+[/\\]+|\w//)[^/@]*:.*@|(postgres\w*|jdbc)\W+[^/@]*:.*@", re.IGNORECASE | re.DOTALL)
 _SCHEME = re.compile(r"^\W*[\w+:]{2,}:[/\\]|://")  # one letter before the colon is a drive of Windows
 _USER_AND_PASSWORD = re.compile(r":.*@", re.DOTALL)
+_LIST_OF_SETTINGS = re.compile(r"=.*[\s;&].*=", re.DOTALL)
 _SEPARATOR = re.compile(r"[@:;=]")  # what any form of connection string has between its parts
 
 
 def holds_password(text: str) -> bool:
     """Whether the text plainly holds one, as in `password=...` or `postgresql://user:...@host`."""
-    text = _plain(text)
+    text = _plain(text[:LONGEST_PATH])
     return bool(PASSWORD_KEY.search(text) or _URL_WITH_USER.search(text))
 
 
@@ -30,10 +32,10 @@ def is_connection_string(text: str) -> bool:
     Folders and files that exist may be named anything. A new file with one of @ : ; = in its name, such as `k=3.db`,
     must have one of the usual suffixes.
     """
-    if PASSWORD_KEY.search(_plain(text)) or _SCHEME.search(_plain(text)):
+    if len(text) > LONGEST_PATH or PASSWORD_KEY.search(_plain(text)) or _SCHEME.search(_plain(text)):
         return True
     new = _plain(_part_not_on_disk(text))
-    if _USER_AND_PASSWORD.search(new):
+    if _USER_AND_PASSWORD.search(new) or _LIST_OF_SETTINGS.search(new):
         return True
     is_file_name = len(PurePath(new).parts) == 1 and new.lower().endswith(FILE_SUFFIXES)
     return bool(_SEPARATOR.search(new)) and not is_file_name

@@ -136,3 +136,35 @@ def test_unusual_names_of_files_still_work(tmp_path):
         assert list(kcsearch.cases(f"sqlite:///{folder / name}")) == [made_up(0)]
     (folder / "k=3.db").rename(folder / "k=3")
     assert list(kcsearch.cases(folder / "k=3")) == [made_up(0)]
+
+
+def slips(text):
+    """Every text that is one keystroke away and still holds the secret."""
+    for i in range(len(text) + 1):
+        start = text[:i]
+        edits = [start + text[i + 1 :], start + text[i + 1 : i + 2] + text[i : i + 1] + text[i + 2 :], text[i:], start]
+        edits += [start + key + text[i + skip :] for key in " :;/\\@?&=#%'.x" for skip in (0, 1)]
+        yield from (edit for edit in edits if SECRET in edit and len(edit) >= len(text) - 16)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"postgresql://kc:{SECRET}@db.invalid:1/cases.db",
+        f"postgresql://kc@db.invalid:1/cases?sslmode=disable&password={SECRET}",
+        f"host=db.invalid password={SECRET} dbname=cases.db",
+    ],
+)
+def test_no_slip_of_one_key_shows_the_password(text, tmp_path, monkeypatch):
+    psycopg = pytest.importorskip("psycopg")
+
+    def echo(**options):
+        """Stands in for the client, since a slip may name any host. It repeats all that it was given."""
+        raise psycopg.OperationalError(f"connection failed: {options}")
+
+    monkeypatch.setattr(psycopg, "connect", echo)
+    monkeypatch.chdir(tmp_path)
+    for slip in set(slips(text)):
+        with pytest.raises((InputError, RunError)) as caught:
+            kcsearch.list_cases(slip)
+        assert SECRET not in str(caught.value), slip
