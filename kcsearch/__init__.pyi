@@ -16,9 +16,9 @@ from .fixtures.generators import separated as separated
 from .fixtures.harvesting import harvest as harvest
 from .fixtures.writers import write_fixtures as write_fixtures
 from .kernels.kmeans import kmeans as kmeans
-from .measures.ask import clusterability as clusterability
-from .measures.ask import clustering_distance as clustering_distance
-from .measures.ask import voronoi_extension as voronoi_extension
+from .measures.clusterability import clusterability as clusterability
+from .measures.clusterability import clustering_distance as clustering_distance
+from .measures.clusterability import voronoi_extension as voronoi_extension
 from .measures.hypothesis import Bound as Bound
 from .measures.hypothesis import Hypothesis as Hypothesis
 from .points import read_points as read_points

@@ -24,7 +24,7 @@ SHOWN = 20  # lists in a table; JSON has them all
     "--sample", metavar="FILE", help="The rows, from 0, that --labels covers: give their γ-Voronoi extension."
 )
 @click.option("--labellings", default=1000, help="How many labellings of samples to try, when sampling.")
-@click.option("--seed", default=0)
+@click.option("--seed", default=0, help="Of the samples.")
 @reading_options
 @format_option()
 def clusterability(
@@ -48,11 +48,11 @@ def clusterability(
     given: Any
     if labels and sample:
         gamma = 1.0 if options["gamma"] is None else options["gamma"]
-        given = kcsearch.voronoi_extension(points, sample, labels, gamma, distances=options["distances"])
+        given = kcsearch.voronoi_extension(points, sample, labels, gamma, distances=options["distances"], progress=say)
         result: dict[str, Any] = {"labels": given.tolist(), "unassigned": int((given < 0).sum())}
     else:
         given = read_labels(labels) if labels else None
-        result = kcsearch.clusterability(points, given, **options)
+        result = kcsearch.clusterability(points, given, progress=say, **options)
     if compare:
         result["distance"] = kcsearch.clustering_distance(given, compare)
     if form == "json" and result.get("gamma") == math.inf:
@@ -71,6 +71,8 @@ def _readable(result: dict[str, Any]) -> dict[str, Any]:
         if name in ("clusterings", "clusters", "minimal"):
             lines[name] = len(value) if len(value) <= SHOWN else f"{len(value)} (--format json has them all)"
             lines |= {f"  {name}[{place}]": " ".join(map(str, item)) for place, item in enumerate(value[:SHOWN])}
+        elif isinstance(value, list):
+            lines[name] = " ".join(map(str, value))
         else:
-            lines[name] = "none" if value is None else " ".join(map(str, value)) if isinstance(value, list) else value
+            lines[name] = "none" if value is None else value
     return lines

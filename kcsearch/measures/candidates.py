@@ -5,22 +5,26 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from kcsearch.arrays import Floats, Labels
-from kcsearch.measures.alpha_gamma import TOLERANCE, beyond, margins, means_to
+from kcsearch.deadline import Deadline
+from kcsearch.measures.margins import TOLERANCE, beyond, margins, means_to
 from kcsearch.measures.metric import Space
 from kcsearch.partitions import canonical
 
 Mask = np.typing.NDArray[np.bool_]
 
 SUBSETS_AT_ONCE = 2**14
-SAMPLE_SIZES = 200, 600  # the least and the most points in a sample; between them, 20 for each smallest cluster
+SAMPLE_SIZES = 200, 600  # the least and the most points in a sample
+SAMPLED_A_CLUSTER = 20  # between those, so many are expected from a cluster of the least size
 LABELLINGS_A_SAMPLE = 250  # a sample's distances cost as much as some hundreds of labellings
 RELABELLINGS = 20  # of the sample; nothing guarantees that least mean distance settles, and real clusters need few
 
 
 def distinct(masks: Iterable[Mask]) -> Iterator[Mask]:
+    """Each mask once."""
     seen = set()
     for mask in masks:
-        if (key := np.packbits(mask).tobytes()) not in seen:
+        key = np.packbits(mask).tobytes()
+        if key not in seen:
             seen.add(key)
             yield mask
 
@@ -35,13 +39,18 @@ def subsets(space: Space, size: int, gamma: float) -> Iterator[Mask]:
 
     The rest of the space is γ·Δ(x,C) from x on average, and by Lemma 2.2 none of it is within (γ−1)·Δ(x,C).
     """
-    n, D = space.n, rows_of(space, np.arange(space.n))
+    n = space.n
+    D = rows_of(space, np.arange(space.n))
     for start in range(0, 2**n, SUBSETS_AT_ONCE):
-        masks = (np.arange(start, min(2**n, start + SUBSETS_AT_ONCE))[:, None] >> np.arange(n)) & 1 == 1
-        masks = masks[(size <= masks.sum(axis=1)) & (masks.sum(axis=1) <= n - size)]
-        inside, outside = (side @ D / side.sum(axis=1, keepdims=True) for side in (masks, ~masks))
+        numbers = np.arange(start, min(2**n, start + SUBSETS_AT_ONCE))
+        masks = (numbers[:, None] >> np.arange(n)) & 1 == 1
+        sizes = masks.sum(axis=1)
+        masks = masks[(size <= sizes) & (sizes <= n - size)]
+        inside = _means_to_each(masks, D)
+        outside = _means_to_each(~masks, D)
         kept = ((outside > beyond(inside, gamma)) | ~masks).all(axis=1)
-        masks, inside = masks[kept], inside[kept]
+        masks = masks[kept]
+        inside = inside[kept]
         nearest = np.where(masks[:, None], np.inf, D).min(axis=2)
         yield from masks[((nearest + inside >= beyond(inside, gamma)) | ~masks).all(axis=1)]
 
@@ -53,11 +62,14 @@ def balls(space: Space, size: int, gamma: float) -> Iterator[Mask]:
     (γ−1)·Δ(x,C) > r from x, so C is the ball B(x,r). Two uses of the triangle inequality then keep every outsider
     r/3 from all of C. These three facts leave few of the n² balls.
     """
-    slack, counts = 1 - TOLERANCE, np.arange(1, space.n)
+    slack = 1 - TOLERANCE
+    counts = np.arange(1, space.n)
     for centre in np.arange(space.n)[:, None]:
         row = space.mean_to(centre)
         radii = np.sort(row)
-        radius, outsider, mean = radii[:-1], radii[1:], np.cumsum(radii[:-1]) / counts
+        radius = radii[:-1]
+        outsider = radii[1:]
+        mean = np.cumsum(radii[:-1]) / counts
         fits = (counts >= size) & (outsider > radius) & (2 * mean >= slack * radius)
         for r in radius[fits & (outsider >= slack * (gamma - 1) * mean)]:
             mask = row <= r
@@ -66,16 +78,19 @@ def balls(space: Space, size: int, gamma: float) -> Iterator[Mask]:
                 yield mask
 
 
-def sampled(space: Space, size: int, gamma: float, labellings: int, seed: int) -> Iterator[Mask]:
+def sampled(space: Space, size: int, gamma: float, labellings: int, seed: int, deadline: Deadline) -> Iterator[Mask]:
     """The paper's method: sample points, label the sample, and extend the labels by least mean distance."""
-    rng, everything = np.random.default_rng(seed), np.arange(space.n)
+    rng = np.random.default_rng(seed)
+    everything = np.arange(space.n)
     most = space.n // size
-    count = min(space.n, int(np.clip(20 * most, *SAMPLE_SIZES)))
+    count = min(space.n, int(np.clip(SAMPLED_A_CLUSTER * most, *SAMPLE_SIZES)))
     lenient = (1 + gamma) / 2  # a sample only estimates the mean distances
     extended = set()
     for start in range(0, labellings, LABELLINGS_A_SAMPLE):
+        deadline.step(f"{start:,} of {labellings:,} labellings")
         rows = np.sort(rng.choice(space.n, count, replace=False))
-        D, tried = rows_of(space, rows), set()
+        D = rows_of(space, rows)
+        tried = set()
         for _ in range(min(LABELLINGS_A_SAMPLE, labellings - start)):
             labels, margin = _settle(D, _labelling(D, min(most, count), rng))
             if margin < lenient or labels.max() == 0 or labels.tobytes() in tried:
@@ -90,23 +105,32 @@ def sampled(space: Space, size: int, gamma: float, labellings: int, seed: int) -
                 yield from (mask for mask in labels == np.unique(labels)[:, None] if mask.sum() >= size)
 
 
+def _means_to_each(masks: Mask, D: Floats) -> Floats:
+    """(sets, n): the mean distance of every point to each set."""
+    return masks @ D / masks.sum(axis=1, keepdims=True)
+
+
 def _labelling(D: Floats, most: int, rng: np.random.Generator) -> Labels:
     """Cells around far-flung seeds. Half the time they are merged at random, since a cluster need not be one cell."""
     seeds = [rng.integers(len(D))]
-    gaps, power = D[seeds[0]], rng.integers(1, 5)
+    nearest = D[seeds[0]]
+    power = rng.integers(1, 5)
     for _ in range(rng.integers(1, most)):
-        seeds.append((gaps**power / rng.exponential(size=len(D))).argmax())  # drawn with weights gaps**power
-        gaps = np.minimum(gaps, D[seeds[-1]])
+        seeds.append((nearest**power / rng.exponential(size=len(D))).argmax())  # drawn with weights nearest**power
+        nearest = np.minimum(nearest, D[seeds[-1]])
     cells = D[seeds].argmin(axis=0)
-    return cells if rng.random() < 0.5 else rng.integers(rng.integers(2, len(seeds) + 1), size=len(seeds))[cells]
+    if rng.random() < 0.5:
+        return cells
+    k = rng.integers(2, len(seeds) + 1)
+    return rng.integers(k, size=len(seeds))[cells]
 
 
 def _settle(D: Floats, labels: Labels) -> tuple[Labels, float]:
     """Relabel by least mean distance until nothing changes. Also returns the γ that the labels reach."""
     for _ in range(RELABELLINGS):
-        members = labels == np.unique(labels)[:, None]
-        means = members @ D / members.sum(axis=1, keepdims=True)
-        labels, previous = means.argmin(axis=0), labels
+        means = _means_to_each(labels == np.unique(labels)[:, None], D)
+        previous = labels
+        labels = means.argmin(axis=0)
         if np.array_equal(labels, previous):
             break
     return canonical(labels), float(margins(means).min())

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kcsearch.arrays import Labels
-from kcsearch.measures.alpha_gamma import beyond, least_size
+from kcsearch.deadline import Deadline
 from kcsearch.measures.candidates import Mask, balls, distinct, sampled, subsets
 from kcsearch.measures.family import find_family
+from kcsearch.measures.margins import beyond, least_size
 from kcsearch.measures.metric import Space
 from kcsearch.partitions import canonical
 
@@ -21,12 +22,14 @@ STEP_WORK = 10_000  # what one step costs in Python, in comparisons
 
 
 class Clusterings(NamedTuple):
+    """The (α,γ)-clusterings that a search found."""
+
     clusterings: list[list[int]]  # each with at least two clusters; fewest clusters first
     method: str  # "subsets", "balls" or "sampling"
     exhaustive: bool  # False: there may be others, because they were sampled or a limit was reached
 
 
-def find(space: Space, alpha: float, gamma: float, labellings: int, seed: int) -> dict[str, Any]:
+def find(space: Space, alpha: float, gamma: float, labellings: int, seed: int, deadline: Deadline) -> dict[str, Any]:
     """The fields of `Clusterings`, and for γ > 3 those of `Family`."""
     size = least_size(alpha, space.n)
     if gamma > 3:
@@ -38,7 +41,7 @@ def find(space: Space, alpha: float, gamma: float, labellings: int, seed: int) -
         return _clusterings(space, (), gamma, "subsets")
     if space.n <= MAX_SUBSET_POINTS:
         return _clusterings(space, subsets(space, size, gamma), gamma, "subsets")
-    return _clusterings(space, distinct(sampled(space, size, gamma, labellings, seed)), gamma, "sampling")
+    return _clusterings(space, distinct(sampled(space, size, gamma, labellings, seed, deadline)), gamma, "sampling")
 
 
 def _clusterings(space: Space, masks: Iterable[Mask], gamma: float, method: str) -> dict[str, Any]:
@@ -56,7 +59,9 @@ def combine(space: Space, masks: Iterable[Mask], gamma: float) -> tuple[list[Lab
     needs = np.where(members, beyond(means, gamma), -1)  # sets that meet each other's needs are also disjoint
     first_bits = members[:, :62] @ (1 << np.arange(min(space.n, 62)))  # a quick test for overlaps
     found: list[Labels] = []
-    stack, work = [(np.full(space.n, -1), np.arange(len(members)), -1)], 0
+    # An entry holds the labels so far, the sets that still fit, and the set to add; −1 stands for none.
+    stack = [(np.full(space.n, -1), np.arange(len(members)), -1)]
+    work = 0
     while stack and work < MAX_WORK and len(found) < min(MAX_CLUSTERINGS, room):
         labels, allowed, chosen = stack.pop()
         if chosen >= 0:
@@ -70,6 +75,7 @@ def combine(space: Space, masks: Iterable[Mask], gamma: float) -> tuple[list[Lab
         if len(uncovered) == 0:
             found.append(labels)
             continue
+        # The point that the fewest sets can cover gives the fewest branches.
         point = uncovered[members[allowed].sum(axis=0)[uncovered].argmin()]
         stack += [(labels, allowed, option) for option in allowed[members[allowed, point]]]  # the largest on top
     return found, not stack and len(candidates) <= room

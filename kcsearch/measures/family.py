@@ -5,13 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kcsearch.measures.alpha_gamma import beyond
 from kcsearch.measures.candidates import Mask
+from kcsearch.measures.margins import beyond
 from kcsearch.measures.metric import Space
 from kcsearch.partitions import canonical
 
 
 class Family(NamedTuple):
+    """All (α,γ)-clusters of a space."""
+
     clusters: list[list[int]]  # the rows of each, largest first; the first is the whole space
     parents: list[int | None]  # for each cluster, the place in `clusters` of the smallest one around it
     minimal: list[list[int]]  # the clusters that hold no other
@@ -20,6 +22,7 @@ class Family(NamedTuple):
 
 
 def is_cluster(space: Space, mask: Mask, gamma: float) -> bool:
+    """Whether every outsider is, on average, γ times as far from the set as any member is."""
     means = space.mean_to(np.flatnonzero(mask))
     return bool(means[~mask].min() > beyond(means[mask], gamma).max())
 

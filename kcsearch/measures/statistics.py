@@ -50,8 +50,7 @@ def measured(case: Case, thorough: bool = False, deadline: Deadline = NEVER) -> 
         if pair_work <= MOST_FOR_SPACING or case.d <= FEW_DIMENSIONS:
             fields["spacing"] = spacing(case.before, case.after, deadline=deadline)
         if pair_work <= MOST_FOR_GAMMA:
-            deadline.step("measuring α and γ")
-            fields["alpha"], gamma = alpha_gamma(case.before, case.labels_before)
+            fields["alpha"], gamma = alpha_gamma(case.before, case.labels_before, deadline)
             fields["gamma"] = gamma if math.isfinite(gamma) else None
         if case.verdict == "consistent":
             deadline.step("proving immunity")
