@@ -3,9 +3,9 @@
 from fractions import Fraction
 
 from kcsearch.arrays import Integers, Labels
-from kcsearch.proof.solver import branch, guess
-from kcsearch.proof.solver.portfolio import Turn, race
+from kcsearch.proof.solver import branch_and_bound, heuristics
 from kcsearch.proof.solver.problem import Problem
+from kcsearch.proof.solver.turns import Turn, race
 
 
 def single_move_cost(X: Integers, labels: Labels) -> Fraction | None:
@@ -22,7 +22,7 @@ def single_move_cost(X: Integers, labels: Labels) -> Fraction | None:
         None if there is no other partition.
     """
     problem = _solved(X, labels)
-    return None if problem.k in (1, problem.n) else guess.neighbour_cost(problem)
+    return None if problem.k in (1, problem.n) else heuristics.neighbour(problem).cost
 
 
 def best_runner_up(
@@ -45,14 +45,14 @@ def best_runner_up(
         Whether it is the runner-up.
     """
     problem = _solved(X, labels)
-    race(problem, [Turn("branch and bound", branch.prove)], work, timeout)
+    race(problem, [Turn("branch and bound", branch_and_bound.prove)], work, timeout)
     if not problem.runner_up_proven:
-        race(problem, [Turn("restarts", guess.swap)], work, timeout)
-    others = [cost for cost, _ in problem.ranking[1:]]
+        race(problem, [Turn("restarts", heuristics.improve)], work, timeout)
+    others = [cost for cost, _ in problem.incumbent.ranking[1:]]
     return min(others, default=None), problem.runner_up_proven
 
 
 def _solved(X: Integers, labels: Labels) -> Problem:
     problem = Problem(X, int(labels.max()) + 1)
-    problem.offer(labels)
+    problem.update(labels)
     return problem

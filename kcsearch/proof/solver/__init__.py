@@ -1,5 +1,8 @@
-"""The proof methods.
+"""The exact solver of k-means. `portfolio.optimum` is the way in.
 
-Each is a generator `prove(problem)`. It yields the work of each step, offers partitions to the problem, which costs
-them exactly, and returns True once it has offered every optimal partition (or two, if they tie). False: it gives up.
+A proof method is a generator `prove(problem)`. It yields the work of each step, and no step takes more than a fraction
+of a second. It hands partitions to `problem.update`, which costs them exactly. It returns True once it has handed over
+every optimal partition (or two of them, if they tie), and False if it gives up.
+
+Floats only rule partitions out, and only beyond the allowances in `error_bounds`.
 """

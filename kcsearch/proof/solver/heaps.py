@@ -7,27 +7,46 @@ then A, read as a partition of the points, is the only one that they can yield.
 """
 
 from collections.abc import Generator, Iterator
+from fractions import Fraction
 from math import inf, sqrt
+from typing import NamedTuple
 
 import numpy as np
 
 from kcsearch.arrays import Floats, Labels
-from kcsearch.kernels.jit import jit
 from kcsearch.partitions import means
-from kcsearch.proof.solver.branch import Tree
-from kcsearch.proof.solver.problem import Mask, Problem, Steps, squared_distances
-from kcsearch.rounding import EPS
+from kcsearch.proof.solver import column_generation
+from kcsearch.proof.solver.branch_and_bound import Enumeration
+from kcsearch.proof.solver.distances import cover, squared_distances, squared_offsets
+from kcsearch.proof.solver.error_bounds import pair_cost_tolerance, root_cost_error, site_error
+from kcsearch.proof.solver.incumbent import NearOptima
+from kcsearch.proof.solver.problem import Mask, Problem, Steps
+from kcsearch.proof.solver.turns import Turn, take_turns
 
 MAX_K = 2000  # the method holds the distances between all heaps
-SPARE_HEAPS = 48  # beyond k; branch and bound on more of them seldom ends
+MAX_DISTANCES = 400_000_000  # k²·d: computing them is one step
+SPARE_HEAPS = 64  # beyond k; a proof on more of them is seldom quicker than one on the points
 MAX_RIVALS = 2000  # partitions of the sites within T; with more, the heaps are too wide
+MAX_EXACT_RIVALS = 100  # the same for column generation, which costs each one exactly
 JUMP = 2.5  # a fall in the covering radius by this factor suggests that the heaps have been found
+DWINDLED = 30  # and so does a fall by this factor since the k-th ball, as among heaps at many scales
+GRID = 2**52  # sites are rounded to multiples of one over this, so that they make a problem on integers
+ENUMERATION_FIRST = 10_000  # the work after which column generation joins the search on the sites
+MAX_TIGHTENINGS = 50  # of the room for the centres; each takes at least a fifth off
+
+
+class Rival(NamedTuple):
+    """A partition of the sites."""
+
+    cost: float
+    labels: Labels
 
 
 def prove(problem: Problem) -> Steps:
-    if problem.k > MAX_K:
+    """Try each cover that looks like heaps, and halve the heaps that may be cut until none is."""
+    if problem.k > MAX_K or problem.k**2 * problem.d > MAX_DISTANCES:
         return False
-    for work, groups in _groupings(problem.frame.Y, problem.k):
+    for work, groups in covers(problem.frame.Y, problem.k):
         yield work
         while groups is not None and groups.max() < problem.k + SPARE_HEAPS:
             heaps = Heaps(problem, groups)
@@ -38,71 +57,77 @@ def prove(problem: Problem) -> Steps:
     return False
 
 
-def _groupings(Y: Floats, k: int) -> Iterator[tuple[float, Labels | None]]:
-    """Cover the points by more and more balls, farthest point first. Yields work, and the covers worth trying."""
-    nearest, groups = np.full(len(Y), inf), np.zeros(len(Y), np.int64)
-    farthest, radii = 0, []
+def covers(Y: Floats, k: int) -> Iterator[tuple[float, Labels | None]]:
+    """Cover the points by more and more balls, farthest point first.
+
+    Yields the work of each step, with the ball of each point if that cover is worth trying.
+    """
+    nearest = np.full(len(Y), inf)
+    groups = np.zeros(len(Y), np.int64)
+    farthest = 0
+    radii = []
     for group in range(k + SPARE_HEAPS // 2):
-        farthest = _cover(Y, farthest, group, nearest, groups)
-        radii.append(sqrt(nearest[farthest]))
-        # A jump, or a radius that has dwindled by steps, as it does among heaps at many scales.
-        tight = group >= k - 1 and (radii[-1] * JUMP < radii[-2] or radii[-1] * 30 < radii[k - 2])
+        farthest = cover(Y, farthest, group, nearest, groups)
+        radius = sqrt(nearest[farthest])
+        radii.append(radius)
+        tight = group >= k - 1 and (radius * JUMP < radii[-2] or radius * DWINDLED < radii[k - 2])
         yield 2 + Y.size * 0.002, groups.copy() if tight else None
-        if radii[-1] == 0:
+        if radius == 0:
             return
 
 
-@jit
-def _cover(Y: Floats, center: int, group: int, nearest: Floats, groups: Labels) -> int:
-    """Give `group` the points that are nearer to point `center` than to any before. Returns the farthest point."""
-    farthest, reach = 0, 0.0
-    for i in range(len(Y)):
-        square = 0.0
-        for axis in range(Y.shape[1]):
-            square += (Y[i, axis] - Y[center, axis]) ** 2
-        if square < nearest[i]:
-            nearest[i], groups[i] = square, group
-        if nearest[i] > reach:
-            farthest, reach = i, nearest[i]
-    return farthest
-
-
 class Heaps:
+    """One grouping of the points into heaps.
+
+    Parameters
+    ----------
+    problem
+        Its incumbent and its lower bound are updated.
+    groups
+        (n,) the heap of each point.
+    """
+
     def __init__(self, problem: Problem, groups: Labels) -> None:
-        self.problem, self.groups = problem, groups
-        Y, _, radius, blur = problem.frame
-        self.weights, self.sites = np.bincount(groups).astype(float), means(Y, groups)
-        self.offsets = Y - self.sites[groups]
-        squares = np.einsum("ij,ij->i", self.offsets, self.offsets)
-        # Bounds the error of any site, mean of sites or distance below: the frame's, plus sums of n and of d terms.
-        self.blur = 4 * (blur + (problem.n + problem.d + 8) * EPS * radius)
-        self.root_error = sqrt(problem.n) * self.blur  # the same for the root of any cost
-        self.scatters = np.bincount(groups, squares)
-        self.radii = np.zeros(len(self.weights))
-        np.maximum.at(self.radii, groups, squares)
-        self.radii = np.sqrt(self.radii) + self.blur
+        self.problem = problem
+        self.groups = groups
+        frame = problem.frame
+        self.weights = np.bincount(groups, problem.weights).astype(float)
+        self.sites = np.rint(means(frame.Y, groups, problem.weights) * GRID) / GRID
+        self.error = site_error(problem.n, problem.d, frame.radius, frame.error + sqrt(problem.d) / (2 * GRID))
+        self.root_error = root_cost_error(problem.mass, self.error)
+        self.tolerance = pair_cost_tolerance(len(self.sites))
+
+        squares = squared_offsets(frame.Y, groups, self.sites)
+        self.scatters = np.bincount(groups, squares if problem.weights is None else squares * problem.weights)
+        farthest = np.zeros(len(self.sites))
+        np.maximum.at(farthest, groups, squares)
+        self.radii = np.sqrt(farthest) + self.error
+        self.single = np.bincount(groups) == 1  # a heap of one point cannot be cut
+        # This is S, with the errors of the optimum, of S and of F(A).
+        self.spread = (sqrt(self.scatters.sum()) + 4 * self.root_error) ** 2
+        self.rivals: list[Rival] = []
 
     def settle(self) -> Generator[float, None, Mask | None]:
-        """Offer the partitions that can be optimal if no heap is cut. Returns which may be; None if it cannot tell."""
-        problem, scatter = self.problem, float(self.scatters.sum())
-        spread = (sqrt(scatter) + 4 * self.root_error) ** 2  # covers the errors in the optimum, in S and in F(A)
-        tree = Tree(squared_distances(self.sites, self.sites), self.weights, problem.k, spread=spread)
-        yield 100 + problem.offer_work
-        rivals: list[tuple[float, Labels]] = []
-        while not tree.done:
-            yield tree.advance() + 3 * tree.count
-            rivals = [rival for rival in (*rivals, *tree.take()) if rival[0] <= tree.limit]
-            if len(rivals) > MAX_RIVALS:
-                return None
-        rivals.sort(key=lambda rival: rival[0])
-        best = rivals[0][0]
-        problem.raise_floor(max(sqrt(tree.floor) - sqrt(spread), 0) ** 2)
-        reach = (sqrt(best + spread) + sqrt(spread)) ** 2 * (1 + 4 * tree.tolerance)
-        error = 8 * self.root_error * sqrt(reach) + 8 * tree.tolerance * reach  # of a difference of two costs below T
-        cut = np.zeros(len(self.weights), bool)
-        for rank, (cost, labels) in enumerate(rivals):
+        """Update the incumbent with what can be optimal if no heap is cut.
+
+        Returns the heaps that may be cut, or None if it cannot tell.
+        """
+        problem = self.problem
+        yield 100 + problem.update_work
+        sites = Problem((self.sites * GRID).astype(np.int64), problem.k, self.weights.astype(np.int64))
+        turns = [Turn("enumeration", self._enumerate), Turn("duals", self._generate_columns, ENUMERATION_FIRST, 0.5)]
+        if not (yield from take_turns(sites, turns)):
+            return None
+        best = self.rivals[0].cost
+        root = sqrt(best * (1 - 4 * self.tolerance)) - sqrt(self.spread)
+        problem.raise_lower_bound(problem.exact_bound(max(root, 0) ** 2))
+
+        reach = self._reach(best)
+        error = 8 * (self.root_error * sqrt(reach) + self.tolerance * reach)  # of a difference of two costs below T
+        cut = np.zeros(len(self.sites), bool)
+        for rank, (cost, labels) in enumerate(self.rivals):
             if rank < 2 or cost <= best + error:
-                yield problem.offer(labels[self.groups])
+                yield problem.update(labels[self.groups])
             if cost <= reach:
                 doubtful = self._doubtful(labels, reach - cost + error, best - cost + error)
                 yield 100 + 0.02 * self.sites.size * problem.k
@@ -111,40 +136,83 @@ class Heaps:
                 cut |= doubtful
         return cut
 
+    def halved(self, cut: Mask) -> Labels | None:
+        """The groups, with each cut heap split in two. None if floats cannot split any."""
+        Y = self.problem.frame.Y
+        squares = squared_offsets(Y, self.groups, self.sites)
+        directions = np.zeros_like(self.sites)
+        for heap in np.flatnonzero(cut):
+            members = np.flatnonzero(self.groups == heap)
+            directions[heap] = Y[members[squares[members].argmax()]] - self.sites[heap]
+        ahead = squared_offsets(Y, self.groups, self.sites + directions)
+        behind = squared_offsets(Y, self.groups, self.sites - directions)
+        halves = 2 * self.groups + (ahead < behind)
+        groups = (np.cumsum(np.bincount(halves) > 0) - 1)[halves]
+        return groups if groups.max() > self.groups.max() else None
+
+    def _reach(self, best: float) -> float:
+        """T, if the best partition of the sites costs `best`: with S added, that is a cost on the points."""
+        return (sqrt(best + self.spread) + sqrt(self.spread)) ** 2 * (1 + 4 * self.tolerance)
+
+    def _enumerate(self, sites: Problem) -> Steps:
+        """Find the rivals by branch and bound, which is quickest on few sites."""
+        search = Enumeration(squared_distances(self.sites, self.sites), self.weights, sites.k, spread=self.spread)
+        rivals: list[Rival] = []
+        while not search.done:
+            yield search.advance() + 3 * search.count
+            rivals += map(Rival._make, search.take())
+            limit = search.limit
+            rivals = [rival for rival in rivals if rival.cost <= limit]
+            if len(rivals) > MAX_RIVALS:
+                return False
+        self.rivals = sorted(rivals, key=lambda rival: rival.cost)
+        return True
+
+    def _generate_columns(self, sites: Problem) -> Steps:
+        """Find the rivals by duals, which also suits many clusters, and sites whose partitions tie in droves."""
+        if sites.has_at_most(max(sites.n - 1, sites.k)):  # it would never part two sites that coincide
+            return False
+        sites.incumbent = NearOptima(lambda cost: Fraction(self._reach(float(cost / GRID**2))) * GRID**2)
+        steps = column_generation.prove(sites)
+        while len(sites.incumbent.ranking) <= MAX_EXACT_RIVALS:
+            try:
+                yield next(steps)
+            except StopIteration as stop:
+                self.rivals = [Rival(float(cost / GRID**2), labels) for cost, labels in sites.incumbent.ranking]
+                return bool(stop.value)
+        return False
+
     def _doubtful(self, labels: Labels, room: float, lead: float) -> Mask | None:
         """The heaps that optimal centres may cut, if they divide the sites by `labels`.
 
         `room` bounds Σ weight·|centre − mean|², and `lead` is the optimum's cost at most, less that of `labels`.
         """
-        mass, centers = np.bincount(labels, self.weights), means(self.sites, labels, self.weights)
+        masses = np.bincount(labels, self.weights)
+        lightness = 1 / masses + 1 / masses[:, None]
+        centers = means(self.sites, labels, self.weights)
         apart = np.sqrt(squared_distances(centers, centers))
-        merging = np.maximum(apart - self.blur, 0) ** 2 / (1 / mass + 1 / mass[:, None])
+        merging = np.maximum(apart - self.error, 0) ** 2 / lightness
         np.fill_diagonal(merging, inf)
         if merging.min() <= room:  # a centre may have no site at all, and then nothing says where it is
             return None
+
         distances = np.sqrt(squared_distances(self.sites, centers))
         own = np.arange(len(labels)), labels
-        margins = distances - (distances[own] + 2 * self.radii + 2 * self.blur)[:, None]
-        margins[own], margins[self.weights == 1] = inf, inf
-        while room >= 0:
+        margins = distances - (distances[own] + 2 * self.radii + 2 * self.error)[:, None]
+        margins[own] = inf
+        margins[self.single] = inf
+        # Σ weight·|point − site| over each heap, by Cauchy-Schwarz. The tolerance covers the rounding of the sums.
+        offsets = (np.sqrt(self.scatters * self.weights) + self.weights * self.error) * (1 + self.tolerance)
+        for _ in range(MAX_TIGHTENINGS):
+            if room < 0:
+                return np.zeros(len(labels), bool)
             # By Cauchy-Schwarz, two centres together stray at most this far from their means.
-            stray = np.sqrt(room * (1 / mass + 1 / mass[:, None]))[labels]
+            stray = np.sqrt(room * lightness)[labels]
             near = margins <= stray
             # A point at e from its site saves at most 2|e|·|one centre − the other| by leaving the site's centre.
-            span = np.where(near, apart[labels] + stray + self.blur, 0).max(axis=1)
-            tighter = lead + 2.001 * float((np.sqrt(self.scatters * self.weights) + self.weights * self.blur) @ span)
+            spans = np.where(near, apart[labels] + stray + self.error, 0).max(axis=1)
+            tighter = lead + 2 * float(offsets @ spans)
             if not near.any() or tighter > 0.8 * room:
-                return near.any(axis=1)
+                break
             room = tighter
-        return np.zeros(len(labels), bool)
-
-    def halved(self, cut: Mask) -> Labels | None:
-        """The groups, with each cut heap split in two. None if floats cannot split any."""
-        groups = self.groups.copy()
-        for heap in np.flatnonzero(cut):
-            members = np.flatnonzero(groups == heap)
-            offsets = self.offsets[members]
-            side = offsets @ offsets[np.abs(offsets).sum(axis=1).argmax()] > 0
-            if side.any() and not side.all():
-                groups[members[side]] = groups.max() + 1
-        return groups if groups.max() > self.groups.max() else None
+        return near.any(axis=1)

@@ -10,114 +10,136 @@ from math import inf, sqrt
 
 import numpy as np
 
-from kcsearch.arrays import Floats, Integers, Labels, integers
+from kcsearch.arrays import Floats, Labels, exact_sums
+from kcsearch.proof.solver.error_bounds import root_cost_error, sweep_error
 from kcsearch.proof.solver.problem import Problem, Steps
-from kcsearch.proof.solver.runs import extend, prefix_sums
-from kcsearch.rounding import EPS
+from kcsearch.proof.solver.run_costs import extend, prefix_sums
 
+LEADING_BITS = 62  # of each point, which the float stage sees: they fit in int64
 CELLS = 32  # for each cluster at the coarsest level, at least
 LEVEL = 3  # a cell divides into 2³
 MAX_CELLS = 25_000_000  # over all cuts, for memory
+EXACT_STEP = 20_000  # fractions between yields
 
 Layers = list[Labels]  # positions, ascending, for each cut from 0 (the start of the points) to k (their end)
 
 
 def prove(problem: Problem) -> Steps:
-    n, k, x = problem.n, problem.k, problem.X[:, 0]
-    # Python ints are slow, so each wide one is split into its leading 62 bits and the rest.
-    dropped = max(problem.extent.bit_length() - 62, 0)
-    leading, trailing = (x >> dropped).astype(np.int64), integers(x & ((1 << dropped) - 1))
-    order = np.argsort(leading)
-    leading = leading[order]
-    if dropped:
-        tied = np.flatnonzero(leading[1:] == leading[:-1])
-        tied = np.union1d(tied, tied + 1)
-        order[tied] = order[tied][np.argsort(x[order[tied]], kind="stable")]
-    yield 30 + 0.1 * n
-    cuts = yield from _possible_cuts(problem, leading, dropped)
+    """Find the optimal cuts of unweighted points on a line."""
+    dropped = max(problem.extent.bit_length() - LEADING_BITS, 0)
+    leading = np.empty(problem.n, np.int64)
+    for rows in problem.chunks():
+        leading[rows] = problem.shifted(rows)[:, 0] >> dropped
+        yield 10 + 0.05 * len(leading[rows])
+    order = _sorting_order(problem, leading)
+    yield 20 + 0.05 * problem.n
+    cuts = yield from _possible_cuts(problem, leading[order], dropped)
     if cuts is None:
         return False
+
     positions = np.unique(np.concatenate(cuts))
-    sums = (_totals(leading, positions) << dropped) + _totals(trailing[order], positions)
-    gain, paths = yield from _best_paths(dict(zip(positions.tolist(), sums, strict=True)), cuts)
-    wide = x.astype(object, copy=False) if n * problem.extent**2 >= 2**63 else x
+    pieces = exact_sums(problem.X, _labels(order, positions), len(positions) - 1)[:, 0]
+    totals = dict(zip(positions.tolist(), [0, *np.cumsum(pieces)], strict=True))
+    gain, paths = yield from _best_paths(totals, cuts)
     for path in paths:
-        labels = np.empty(n, np.int64)
-        labels[order] = np.repeat(np.arange(k), np.diff(path))
-        yield problem.offer(labels, known_cost=int(wide @ wide) - gain)
+        yield problem.update(_labels(order, path), problem.square_sum - gain)
     return True
 
 
-def _totals(values: Integers, positions: Labels) -> Integers:
-    """The sum of the values before each position, as Python ints. Halves of an int64 add up without overflow."""
-    high, low = (np.append(0, np.cumsum(half))[positions].astype(object) for half in (values >> 31, values & 2**31 - 1))
-    return (high << 31) + low
+def _sorting_order(problem: Problem, leading: Labels) -> Labels:
+    x = problem.X[:, 0]
+    if x.dtype != object:
+        return np.argsort(x)
+    # Python ints are slow to compare, so only those whose leading bits are equal are compared in full.
+    order = np.argsort(leading)
+    tied = np.flatnonzero(np.diff(leading[order]) == 0)
+    tied = np.union1d(tied, tied + 1)
+    order[tied] = order[tied][np.argsort(x[order[tied]], kind="stable")]
+    return order
+
+
+def _labels(order: Labels, positions: Labels | list[int]) -> Labels:
+    """The partition of the points, in their given order, into the runs between these positions."""
+    labels = np.empty(len(order), np.int64)
+    labels[order] = np.repeat(np.arange(len(positions) - 1), np.diff(positions))
+    return labels
 
 
 def _possible_cuts(problem: Problem, leading: Labels, dropped: int) -> Generator[float, None, Layers | None]:
     """Positions that hold every cut of every optimum. `leading` is the sorted points, less `dropped` bits."""
-    n, k = problem.n, problem.k
+    n = problem.n
+    k = problem.k
     scale = 2.0 ** int(leading[-1]).bit_length()
     sums = prefix_sums(leading, scale)
-    blur = 2 * sqrt(n) / scale if dropped else 0.0  # what the dropped bits can do to the roots of two costs
+    # What the dropped bits can do to the roots of two costs.
+    root_error = 2 * root_cost_error(n, 1 / scale) if dropped else 0.0
     # Cells are narrow both in rank and in value, so that an outlier has one to itself.
     keys = np.arange(n) + (leading * (n / scale)).astype(np.int64)
-    starts, ends = [np.array([1])] * (k - 1), [np.array([n - 1])] * (k - 1)
-    first, last, ceiling = np.array([0]), np.array([n]), inf
-    for shift in range(max((n // (CELLS * k)).bit_length() - 1, 0) // LEVEL * LEVEL, -1, -LEVEL):
-        edges = np.concatenate([[1], np.flatnonzero(np.diff(keys[1:] >> shift)) + 2, [n]])
-        cells = []
-        for start, end in zip(starts, ends, strict=True):
-            cells.append(_cells_within(edges, start, end))
-            if len(cells[-1]) * k > MAX_CELLS:
+    first = np.array([0])
+    last = np.array([n])
+    starts = [np.array([1])] * (k - 1)  # for each cut, the first position of each cell that may hold it
+    ends = [np.array([n - 1])] * (k - 1)  # and the last
+    cutoff = inf
+    levels = max((n // (CELLS * k)).bit_length() - 1, 0) // LEVEL
+    for level in range(levels, -1, -1):
+        edges = np.concatenate([[1], np.flatnonzero(np.diff(keys[1:] >> (LEVEL * level))) + 2, [n]])
+        for cut in range(k - 1):
+            cells = _cells_within(edges, starts[cut], ends[cut])
+            if len(cells) * k > MAX_CELLS:
                 return None
-        starts, ends = [edges[cell] for cell in cells], [edges[cell + 1] - 1 for cell in cells]
-        forward = yield from _sweep(sums, [first, *starts], [*starts, last], ceiling)
-        ceiling = min(ceiling, (sqrt(forward[-1][0] + _error(n, k, forward[-1][0])) + blur) ** 2)
-        error = _error(n, k, ceiling)
-        forward = yield from _sweep(sums, [first, *ends], [*starts, last], ceiling + error)
-        # Backwards is forwards on negated positions.
-        lefts, rights = [-cut[::-1] for cut in (last, *starts[::-1])], [-cut[::-1] for cut in ends[::-1]]
-        backward = yield from _sweep(sums, lefts[:-1], rights, ceiling + error)
-        alive = [
-            ahead + behind[::-1] <= ceiling + error for ahead, behind in zip(forward, backward[::-1], strict=False)
-        ]
-        starts, ends = ([cut[keep] for cut, keep in zip(side, alive, strict=True)] for side in (starts, ends))
-        floor = max(sqrt(max(forward[-1][0] - error, 0)) - blur, 0) ** 2
-        problem.lower_bound = max(problem.lower_bound, Fraction(floor) * (int(scale) << dropped) ** 2)
+            starts[cut] = edges[cells]
+            ends[cut] = edges[cells + 1] - 1
+            yield 0.01 * len(cells)
+
+        # Cuts at the starts of cells make real partitions, and so an upper bound.
+        forward = yield from _sweep(sums, [first, *starts], [*starts, last], cutoff)
+        upper = forward[-1][0]
+        cutoff = min(cutoff, (sqrt(upper + sweep_error(n, k, upper)) + root_error) ** 2)
+        error = sweep_error(n, k, cutoff)
+
+        # Runs from the end of one cell to the start of the next make a lower bound for each cell.
+        forward = yield from _sweep(sums, [first, *ends], [*starts, last], cutoff + error)
+        backward = yield from _sweep(sums, _mirrored([*starts, last])[:-1], _mirrored(ends), cutoff + error)
+        for cut, behind in enumerate(reversed(backward)):
+            possible = forward[cut] + behind[::-1] <= cutoff + error
+            starts[cut] = starts[cut][possible]
+            ends[cut] = ends[cut][possible]
+        root = max(sqrt(max(forward[-1][0] - error, 0)) - root_error, 0)
+        problem.raise_lower_bound(Fraction(root**2) * (int(scale) << dropped) ** 2)
     return [first, *starts, last]
 
 
-def _error(n: int, k: int, ceiling: float) -> float:
-    """How far sweeps over k clusters can be from the truth, where that is at most `ceiling`.
-
-    Each entry errs by at most e = 64·n·EPS² + 16·EPS·ceiling. A row that picks the wrong minimum by up to 2e misleads
-    the rows below it in `extend`'s recursion by no more than that, since the costs of runs form a Monge matrix.
-    """
-    return k * (2 * n.bit_length() + 3) * (64 * n * EPS**2 + 16 * EPS * ceiling)
+def _mirrored(layers: Layers) -> Layers:
+    """A sweep backwards is a sweep forwards on negated positions."""
+    return [-positions[::-1] for positions in reversed(layers)]
 
 
 def _cells_within(edges: Labels, starts: Labels, ends: Labels) -> Labels:
     """The cells, between consecutive `edges`, that begin in one of the given ranges."""
-    low, high = np.searchsorted(edges, starts), np.searchsorted(edges, ends, side="right")
-    return np.repeat(high - np.cumsum(high - low), high - low) + np.arange((high - low).sum())
+    low = np.searchsorted(edges, starts)
+    high = np.searchsorted(edges, ends, side="right")
+    counts = high - low
+    return np.repeat(high - np.cumsum(counts), counts) + np.arange(counts.sum())
 
 
-def _sweep(sums: Floats, lefts: Layers, rights: Layers, ceiling: float) -> Generator[float, None, list[Floats]]:
+def _sweep(sums: Floats, lefts: Layers, rights: Layers, cutoff: float) -> Generator[float, None, list[Floats]]:
     """For each j, the least cost of j + 1 runs, the last of which ends at each of rights[j]."""
     tables: list[Floats] = [np.zeros(1)]
     for left, right in zip(lefts, rights, strict=True):
-        tables.append(extend(sums, left, tables[-1], right, 2 * ceiling))
+        tables.append(extend(sums, left, tables[-1], right, 2 * cutoff))
         yield 10 + 0.01 * (len(left) + len(right)) * len(right).bit_length()
     return tables[1:]
 
 
-def _best_paths(total: dict[int, int], cuts: Layers) -> Generator[float, None, tuple[Fraction, list[list[int]]]]:
-    """The best gain, its cuts, and other cuts if there is a tie. A run gains its sum² / its size."""
+def _best_paths(totals: dict[int, int], cuts: Layers) -> Generator[float, None, tuple[Fraction, list[list[int]]]]:
+    """The best gain, its cuts, and other cuts if there is a tie. A run gains its sum² / its size.
+
+    `totals` is the exact sum of the points before each position.
+    """
     gains: list[dict[int, Fraction]] = [{0: Fraction(0)}]
 
     def gain(layer: int, left: int, right: int) -> Fraction:
-        return gains[layer][left] + Fraction((total[right] - total[left]) ** 2, right - left)
+        return gains[layer][left] + Fraction((totals[right] - totals[left]) ** 2, right - left)
 
     for layer, cut in enumerate(cuts[1:]):
         lefts = sorted(gains[layer])
@@ -126,12 +148,19 @@ def _best_paths(total: dict[int, int], cuts: Layers) -> Generator[float, None, t
         pending = [(0, len(rights), 0, len(lefts))]
         while pending:  # the best left end never falls as the right end rises
             begin, end, low, high = pending.pop()
-            if begin < end:
-                right = rights[middle := (begin + end) // 2]
-                options = ((gain(layer, lefts[i], right), i) for i in range(low, high) if lefts[i] < right)
-                gains[-1][right], best = max(options)
-                pending += (begin, middle, low, best + 1), (middle + 1, end, best, high)
-                yield 5 * (high - low)
+            if begin == end:
+                continue
+            middle = (begin + end) // 2
+            right = rights[middle]
+            options = []
+            for start in range(low, high, EXACT_STEP):
+                some = range(start, min(start + EXACT_STEP, high))
+                options += [(gain(layer, lefts[i], right), i) for i in some if lefts[i] < right]
+                yield 5 * len(some)
+            gains[-1][right], best = max(options)
+            pending.append((begin, middle, low, best + 1))
+            pending.append((middle + 1, end, best, high))
+
     paths = [cuts[-1].tolist()]
     for layer in reversed(range(len(cuts) - 1)):
         paths = [
@@ -140,4 +169,5 @@ def _best_paths(total: dict[int, int], cuts: Layers) -> Generator[float, None, t
             for left in gains[layer]
             if left < path[0] and gain(layer, left, path[0]) == gains[layer + 1][path[0]]
         ][:2]
+        yield 5 * len(gains[layer])
     return gains[-1][paths[0][-1]], paths

@@ -1,174 +1,275 @@
 """The exact optimum of k-means: the methods that suit a problem take turns until one of them has a proof."""
 
-import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import closing
 from fractions import Fraction
+from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from kcsearch.arrays import Integers, Labels
+from kcsearch.arrays import Labels, Whole
+from kcsearch.errors import RunError
 from kcsearch.limits import check_shape
-from kcsearch.proof.solver import branch, cones, distant, guess, heaps, line
+from kcsearch.proof.solver import branch_and_bound, column_generation, heaps, heuristics, line, two_means
 from kcsearch.proof.solver.problem import Problem, Steps
+from kcsearch.proof.solver.turns import Method, Progress, Turn, prove_equivalent, race, take_turns
+from kcsearch.proof.solver.workers import Workers
 
 DEFAULT_WORK = 2_000_000  # about two seconds
 SAMPLE_WORK = 300_000  # for each sample in the lower bound by samples
-PROGRESS_SECONDS = 1.0
-RIVALS_UP_TO = 2_000_000  # n·d·k; above, looking for a runner-up by restarts would take longer than many proofs
+FIRST_PARTITION_WORK = 300_000  # by then there is an incumbent, so that there is progress to show
+MAX_RESTARTED = 2_000_000  # n·d·k; above, looking for a runner-up by restarts would take longer than many proofs
+MAX_COPIES = 4_000_000  # coordinates, when a method that knows no weights gets a copy of a point for each unit
+BOUND_GRID = 1024  # bounds of samples are rounded down to multiples of one over this, so that their sum stays short
 
 
 class Optimum(NamedTuple):
-    labels: Labels  # the best partition found, with clusters numbered in the order of their first points
+    """The best partition found, and what has been proven about it.
+
+    Attributes
+    ----------
+    labels : numpy.ndarray
+        The cluster of each point. Clusters are numbered from 0 in the order of their first points.
+    cost : fractions.Fraction
+        The exact sum of squared distances to the cluster means.
+    proven : bool
+        No partition costs less.
+    unique : bool or None
+        No other partition costs the same. None unless proven.
+    lower_bound : fractions.Fraction
+        No partition costs less than this, proven or not.
+    runner_up : fractions.Fraction or None
+        The cost of the second-best partition. None if there is only one.
+    runner_up_proven : bool
+        If False, `runner_up` is only the best one found.
+    method : str
+        The method that ended the proof, or "restarts".
+    work : int
+        How much the methods did, in units of about a microsecond.
+    """
+
+    labels: Labels
     cost: Fraction
-    proven: bool  # no partition costs less
-    unique: bool | None  # no other costs the same; None unless proven
-    lower_bound: Fraction  # no partition costs less than this, proven or not
-    runner_up: Fraction | None  # the cost of the second-best partition; None if there is only one
-    runner_up_proven: bool  # False: it is the best one found
-    method: str  # the one that ended the proof, or "restarts"
-    work: int  # how much the methods did, in units of about a microsecond
-
-
-class Progress(NamedTuple):
-    seconds: float
-    cost: Fraction  # of the best partition so far
+    proven: bool
+    unique: bool | None
     lower_bound: Fraction
+    runner_up: Fraction | None
+    runner_up_proven: bool
+    method: str
+    work: int
 
 
-@dataclass
-class Turn:
-    """A method in the race. The one with the lowest `clock` goes next, and its work advances that by `price` a unit."""
+class ProofError(RunError):
+    """The solver holds evidence against its own proof. That is a bug, and there is no result."""
 
-    name: str
-    method: Callable[[Problem], Steps]
-    clock: float = 0
-    price: float = 1
+    def __init__(self, method: str, evidence: str) -> None:
+        super().__init__(method, evidence)
+
+    def __str__(self) -> str:
+        method, evidence = self.args
+        return f"internal error: the proof by {method} is wrong, since {evidence}. Please report this input"
 
 
 def optimum(
-    X: Integers,
+    X: Whole,
     k: int,
     *,
+    weights: Labels | None = None,
     work: int | None = DEFAULT_WORK,
     timeout: float | None = None,
     progress: Callable[[Progress], None] | None = None,
     hint: Labels | None = None,
+    workers: Workers | None = None,
+    checkpoints: Path | None = None,
 ) -> Optimum:
-    """The cheapest partition of the (n, d) integer points X into k clusters, none empty.
+    """The cheapest partition of integer points into k clusters, none empty.
 
-    It stops after `work` (units of about a microsecond, counted and so repeatable) or `timeout` seconds; None is no
-    limit. `progress` is called about once a second, and `hint` is a partition that may be good.
+    Parameters
+    ----------
+    X
+        (n, d) whole numbers.
+    k
+        The number of clusters.
+    weights
+        (n,) positive integers with a sum of at most 2⁵³, or None for ones.
+    work, timeout
+        The limits, in units of about a microsecond (counted, and so repeatable) and in seconds. None is no limit.
+    progress
+        Called about once a second.
+    hint
+        A partition that may be good.
+    workers
+        Processes that share the proof. They change nothing in the result.
+    checkpoints
+        A folder in which the proof keeps its open nodes, and looks for those of an earlier run.
+
+    Returns
+    -------
+    Optimum
+
+    Raises
+    ------
+    ProofError
+        If a partition turns up that contradicts a finished proof.
     """
     check_shape(X.shape[0], X.shape[1], k)
-    problem = Problem(X, k)
+    problem = Problem(X, k, weights)
+    problem.workers = workers
+    problem.checkpoints = checkpoints
     if hint is not None:
-        problem.offer(np.asarray(hint))
-    return _result(problem, *race(problem, _turns(problem), work, timeout, progress))
+        problem.update(np.asarray(hint))
+    if _settle_without_search(problem):
+        return _proven(problem, "trivial", 0)
+    method, spent = race(problem, _turns(problem), work, timeout, progress)
+    if method is None:
+        return _unproven(problem, int(spent))
+    return _proven(problem, method, int(spent))
 
 
 def warm_up() -> None:
-    """Compile, or load, every kernel that `optimum` uses."""
+    """Compile, or load, every kernel that a search's proofs use."""
     X = np.array([[0, 0], [1, 0], [90, 1], [91, 3], [50, 70], [52, 71]])
-    for points, method in ((X, distant.prove), (X, heaps.prove), (X[:, :1], line.prove)):
+    for points, method in ((X, column_generation.prove), (X, heaps.prove), (X[:, :1], line.prove)):
         problem = Problem(points, 3)
-        _result(problem, *race(problem, [Turn("", method)], 100_000))
+        race(problem, [Turn("warm-up", method)], 100_000)
+        _unproven(problem, 0)
 
 
 def _turns(problem: Problem) -> list[Turn]:
-    n, d, k = problem.n, problem.d, problem.k
-    small = n <= branch.MAX_UNMERGED
-    # Only branch and bound proves the runner-up, so on small inputs it has a long head start.
-    turns = [Turn("branch and bound", branch.prove, *((-100_000, 1) if small else (3000, 1 if n <= 60 else 16)))]
-    if d == 1:
-        return [turns[0], Turn("line", line.prove)] if small else [Turn("line", line.prove)]
-    later = 4000 + 0.03 * n * d * (k + 10)  # by then heaps are usually proven, if the points lie in heaps
-    outdone = k == 2 or (n <= 60 and d > 5)  # cones, or branch and bound, usually beat column generation
+    """The methods for this shape. Delays and handicaps are tuned on the benchmarks; no result depends on them."""
+    n = problem.n
+    d = problem.d
+    k = problem.k
+    few = n <= branch_and_bound.MAX_UNMERGED
+    if few:  # only branch and bound proves the runner-up, so it gets a long head start
+        exhaustive = Turn("branch and bound", branch_and_bound.prove, delay=-100_000)
+    else:
+        exhaustive = Turn("branch and bound", branch_and_bound.prove, delay=3000, handicap=1 if n <= 60 else 16)
+
+    if d == 1 and _can_copy(problem):
+        turns = [
+            Turn("line", partial(_on_copies, line.prove)),
+            Turn("restarts", heuristics.improve, delay=3 * FIRST_PARTITION_WORK, handicap=16),
+        ]
+        return [exhaustive, *turns] if few else turns
+
+    after_heaps = 4000 + 0.03 * n * d * (k + 10)  # by then points that lie in heaps are usually proven
+    turns = [exhaustive, Turn("heaps", heaps.prove, handicap=1 if n > 100 else 2)]
+    has_cones = k == 2 and _can_copy(problem)
+    if has_cones:
+        turns.append(Turn("cones", partial(_on_copies, two_means.prove), after_heaps / 3, 0.25 if d <= 4 else 1))
+    outdone = has_cones or (n <= 60 and d > 5)  # cones, or branch and bound, usually beat column generation
+    delay = 8 * after_heaps if outdone else after_heaps
     return [
         *turns,
-        Turn("heaps", heaps.prove, 0, 1 if n > 100 else 2),
-        *[Turn("cones", cones.prove, later / 3, 0.25 if d <= 4 else 1)] * (k == 2),
-        Turn("column generation", distant.prove, *((8 * later, 4) if outdone else (later, 1))),
-        Turn("restarts", guess.swap, (8 if outdone else 1) * later, 4),
-        Turn("samples", _samples, DEFAULT_WORK / 2, 8),
+        Turn("column generation", column_generation.prove, delay, handicap=4 if outdone else 1),
+        Turn("restarts", heuristics.improve, min(delay, FIRST_PARTITION_WORK), handicap=4),
+        Turn("samples", _bound_by_samples, DEFAULT_WORK / 2, handicap=8),
     ]
 
 
-def _without_search(problem: Problem) -> bool:
+def _can_copy(problem: Problem) -> bool:
+    return problem.weights is None or problem.mass * problem.d <= MAX_COPIES
+
+
+def _on_copies(method: Method, problem: Problem) -> Steps:
+    """Run a method that knows no weights, on as many copies of each point as it weighs."""
+    if problem.weights is None:
+        return (yield from method(problem))
+    copies = Problem(np.repeat(problem.X, problem.weights, axis=0), problem.k)
+    return (yield from prove_equivalent(problem, copies, method, np.cumsum(problem.weights) - 1))
+
+
+def _settle_without_search(problem: Problem) -> bool:
     """Settle one cluster, and as many clusters as there are distinct points, or more."""
-    n, k = problem.n, problem.k
+    n = problem.n
+    k = problem.k
     if k == 1:
-        problem.offer(np.zeros(n, np.int64))
-    elif problem.has_at_most(k):
-        rows, _, inverse = problem.distinct
-        labels = inverse.copy()
-        labels[np.setdiff1d(np.arange(n), rows)[: k - len(rows)]] = np.arange(len(rows), k)
-        problem.offer(labels)
-        if k > len(rows):
-            problem.tied = k < n  # some copies stay together and some do not, and it is free which
-        elif k < n <= branch.MAX_UNMERGED:
-            return False  # for the runner-up
-    else:
+        problem.update(np.zeros(n, np.int64))
+        return True
+    if not problem.has_at_most(k):
         return False
-    return True
+    rows, _, labels = problem.distinct
+    spare_clusters = np.arange(len(rows), k)
+    copies = np.flatnonzero(rows[labels] != np.arange(n))
+    labels = labels.copy()
+    labels[copies[: len(spare_clusters)]] = spare_clusters
+    problem.update(labels, Fraction(0))
+    problem.tied = len(rows) < k < n  # some copies stay together and some do not, and it is free which
+    wants_runner_up = len(rows) == k < n <= branch_and_bound.MAX_UNMERGED
+    return not wants_runner_up
 
 
-def race(
-    problem: Problem,
-    turns: list[Turn],
-    work: float | None,
-    timeout: float | None = None,
-    progress: Callable[[Progress], None] | None = None,
-) -> tuple[str | None, float]:
-    """Run the methods by turns. Returns the one that finished a proof within the limits, and the work done."""
-    if _without_search(problem):
-        return "trivial", 0
-    running = [(turn, turn.method(problem)) for turn in turns]
-    spent, start, reported = 0.0, time.monotonic(), 0.0
-    while running and (work is None or spent < work) and (timeout is None or time.monotonic() < start + timeout):
-        if progress and problem.ranking and (elapsed := time.monotonic() - start) > reported + PROGRESS_SECONDS:
-            progress(Progress(reported := elapsed, problem.ranking[0][0], problem.lower_bound))
-        turn, steps = min(running, key=lambda entry: entry[0].clock)
-        try:
-            step = next(steps)
-        except StopIteration as stop:
-            if stop.value:
-                return turn.name, spent
-            running = [entry for entry in running if entry[0] is not turn]
-        else:
-            turn.clock, spent = turn.clock + step * turn.price, spent + step
-    return None, spent
-
-
-def _samples(problem: Problem) -> Steps:
+def _bound_by_samples(problem: Problem) -> Steps:
     """A lower bound for any size: the optima of disjoint samples add up to no more than the optimum of them all."""
-    shuffled, size = np.random.default_rng(0).permutation(problem.n), 4 * problem.k + 8
+    shuffled = np.random.default_rng(0).permutation(problem.n)
+    size = 4 * problem.k + 8
     while 2 * size <= problem.n:
-        total, failures = Fraction(0), 0
-        for rows in np.array_split(shuffled, problem.n // size):
-            sample = Problem(problem.X[rows], problem.k)
-            method, spent = race(sample, _turns(sample), SAMPLE_WORK)
-            total += Fraction(int((sample.ranking[0][0] if method else sample.lower_bound) * 1024), 1024)
-            problem.lower_bound, failures = max(problem.lower_bound, total), failures + (not method)
-            yield 200 + spent
-        if failures * size > problem.n / 2:
+        count = problem.n // size
+        total = Fraction(0)
+        unproven = 0
+        for first in range(count):
+            rows = shuffled[first::count]
+            sample = Problem(problem.X[rows], problem.k, None if problem.weights is None else problem.weights[rows])
+            yield 200 + sample.update_work
+            proven = yield from _prove_sample(sample)
+            bound = sample.incumbent.cost if proven else sample.lower_bound
+            total += Fraction(int(bound * BOUND_GRID), BOUND_GRID)
+            problem.raise_lower_bound(total)
+            unproven += not proven
+        if 2 * unproven > count:
             break
         size *= 2
     return False
 
 
-def _result(problem: Problem, method: str | None, work: float) -> Optimum:
-    proven, alone = method is not None, problem.k in (1, problem.n)
-    settled = alone or problem.runner_up_proven or problem.tied
-    if not proven or not (settled or problem.n * problem.d * problem.k > RIVALS_UP_TO):
-        guess.restart(problem)
-    cost, labels = problem.ranking[0]
-    rivals = [cost] if problem.tied else [entry[0] for entry in problem.ranking[1:]]
-    if not settled:  # the runner-up is nearly always another local optimum, or one move from the optimum
-        rivals.append(guess.neighbour_cost(problem))
-    runner_up = max(cost, min(rivals)) if rivals else None
-    if not proven:
-        return Optimum(labels, cost, False, None, problem.lower_bound, runner_up, False, "restarts", int(work))
-    unique = runner_up != cost
-    return Optimum(labels, cost, True, unique, cost, runner_up, settled or not unique, str(method), int(work))
+def _prove_sample(sample: Problem) -> Steps:
+    if _settle_without_search(sample):
+        return True
+    spent = 0.0
+    with closing(take_turns(sample, _turns(sample))) as steps:
+        while spent < SAMPLE_WORK:
+            try:
+                work = next(steps)
+            except StopIteration as stop:
+                return stop.value is not None
+            spent += work
+            yield work
+    return False
+
+
+def _unproven(problem: Problem, work: int) -> Optimum:
+    heuristics.restart(problem)
+    problem.incumbent.add(heuristics.neighbour(problem))
+    best, second = problem.incumbent.ranking
+    if best.cost < problem.lower_bound:
+        raise ProofError("lower bounds", "a partition costs less than the bound")
+    return Optimum(best.labels, best.cost, False, None, problem.lower_bound, second.cost, False, "restarts", work)
+
+
+def _proven(problem: Problem, method: str, work: int) -> Optimum:
+    """The result of a finished proof. The search for a runner-up doubles as a search for evidence against it."""
+    cost, labels = problem.incumbent.ranking[0]
+    unique = _runner_up(problem) != cost
+    settled = problem.k in (1, problem.n) or problem.runner_up_proven or problem.tied
+    if not settled:  # the runner-up is nearly always one move from the optimum, or another local optimum
+        problem.incumbent.add(heuristics.neighbour(problem))
+        if problem.n * problem.d * problem.k <= MAX_RESTARTED:
+            heuristics.restart(problem)
+    runner_up = _runner_up(problem)
+    if problem.incumbent.cost < cost:
+        raise ProofError(method, "a partition costs less than its optimum")
+    if unique and runner_up == cost:
+        raise ProofError(method, "it missed a second optimal partition")
+    if problem.lower_bound > cost:
+        raise ProofError(method, "its optimum costs less than a lower bound")
+    return Optimum(labels, cost, True, unique, cost, runner_up, settled or not unique, method, work)
+
+
+def _runner_up(problem: Problem) -> Fraction | None:
+    ranking = problem.incumbent.ranking
+    if problem.tied:
+        return ranking[0].cost
+    return ranking[1].cost if len(ranking) > 1 else None

@@ -5,11 +5,13 @@ import numpy as np
 import pytest
 
 from kcsearch.arrays import integers
-from kcsearch.proof.solver import branch, cones, distant, heaps, line
-from kcsearch.proof.solver.market import Market, Regions
-from kcsearch.proof.solver.portfolio import Turn, _samples, optimum, race
-from kcsearch.proof.solver.pricing import Pricer
+from kcsearch.proof.solver import branch_and_bound, column_generation, heaps, line, two_means
+from kcsearch.proof.solver.column_generation.clusters import Regions, unpack
+from kcsearch.proof.solver.column_generation.dual_bound import DualBound
+from kcsearch.proof.solver.column_generation.pricing import Pricer
+from kcsearch.proof.solver.portfolio import _bound_by_samples, optimum
 from kcsearch.proof.solver.problem import Problem
+from kcsearch.proof.solver.turns import Turn, race
 from tests import naive
 
 
@@ -53,20 +55,22 @@ def alone(method, X, k, work=150_000, hint=None):
     """What one method proves by itself: the cost and whether it is unique, or None. And its lower bound."""
     problem = Problem(X, k)
     if hint is not None:
-        problem.offer(hint)
+        problem.update(hint)
         problem.restarted = True
+    if problem.has_at_most(k):
+        return None, 0
     if not race(problem, [Turn("proven", method)], work)[0]:
         return None, problem.lower_bound
-    costs = [cost for cost, _ in problem.ranking]
-    assert len(X) > 50 or costs[0] == naive.cost(X, problem.ranking[0][1].tolist())
+    costs = [cost for cost, _ in problem.incumbent.ranking]
+    assert len(X) > 50 or costs[0] == naive.cost(X, problem.incumbent.ranking[0][1].tolist())
     return (costs[0], costs[1:] != costs[:1]), problem.lower_bound
 
 
 METHODS = {  # the dimensions and numbers of clusters to try, and the share of awkward inputs that it must prove
     "line": (line.prove, (1, 1), (2, 6), 1.0),
-    "cones": (cones.prove, (2, 4), (2, 2), 0.9),
+    "cones": (two_means.prove, (2, 4), (2, 2), 0.9),
     "heaps": (heaps.prove, (2, 4), (2, 4), 0.3),
-    "columns": (distant.prove, (2, 4), (2, 6), 0.8),
+    "columns": (column_generation.prove, (2, 4), (2, 6), 0.8),
 }
 
 
@@ -78,7 +82,7 @@ def test_each_method_agrees_with_branch_and_bound(name, seeds=range(100)):
         random = np.random.default_rng([seed, 1])
         n, d, k = (int(random.integers(low, high + 1)) for low, high in ((5, 22), dimensions, clusters))
         X = awkward(seed, n, d)
-        if len(set(map(tuple, X.tolist()))) > k and (expected := alone(branch.prove, X, k)[0]):
+        if len(set(map(tuple, X.tolist()))) > k and (expected := alone(branch_and_bound.prove, X, k)[0]):
             found, lower_bound = alone(method, X, k)
             assert found in (expected, None) and lower_bound <= expected[0], seed
             tried, proven = tried + 1, proven + (found is not None)
@@ -97,9 +101,9 @@ def test_prices_find_the_clusters_that_enumeration_finds(seed):
 
     def search(*limits):
         pricer, found = Pricer(Y, weights, prices, box, *limits), set()
-        while pricer.size:
-            found |= {row.tobytes() for row in pricer.advance()[1]}
-        return pricer.floor, found
+        while not pricer.done:
+            found |= {row.tobytes() for row in unpack(pricer.advance()[1], n)}
+        return pricer.least, found
 
     top = search(0.0)[0]
     assert top == pytest.approx(max(gains.max(), 0), abs=1e-9)
@@ -113,8 +117,8 @@ def test_columns_settle_near_ties_from_a_poor_start(corners, k):
     """On a polygon every rotation is nearly optimal, and the linear programme mixes them."""
     angles = np.arange(corners) * 2 * np.pi / corners
     X = np.rint(10**4 * np.column_stack([np.cos(angles), np.sin(angles)])).astype(np.int64)
-    found, _ = alone(distant.prove, X, k, 3_000_000, hint=np.arange(corners) % k)
-    assert found == alone(branch.prove, X, k, 3_000_000)[0] is not None
+    found, _ = alone(column_generation.prove, X, k, 3_000_000, hint=np.arange(corners) % k)
+    assert found == alone(branch_and_bound.prove, X, k, 3_000_000)[0] is not None
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -123,26 +127,26 @@ def test_any_prices_and_regions_lose_no_partition(seed):
     X, k, random = awkward(10 * seed + [0, 1, 3][seed % 3], 7, 2), 3, np.random.default_rng(seed)
     problem, ranking = Problem(X, k), naive.ranking(X, k)
     assert not problem.has_at_most(k)
-    problem.offer(np.array(ranking[10][1]))
+    problem.update(np.array(ranking[10][1]))
     Y = problem.frame.Y[problem.distinct.rows]
     boxes, bounds = np.array([[Y.min(axis=0), Y.max(axis=0)]] * 2), []
     boxes[0, 1, 0] = boxes[1, 0, 0] = Y[random.integers(len(Y)), 0] / 2
     for counts in np.array([[0, 3], [1, 2], [2, 1], [3, 0]]):
-        prices = random.random(len(Y)) * problem.ceiling()
-        market = Market(problem, Y, Regions(boxes[counts > 0], counts[counts > 0]), prices)
-        list(market.find_tops(np.zeros(2)))
-        bounds.append(market.bound * problem.frame.unit)
-        if market.bound <= problem.ceiling():
-            list(market.close(10**7))
-    assert min(bounds) <= ranking[0][0] == problem.ranking[0][0]
-    assert (problem.ranking[1][0] == ranking[0][0]) == (ranking[1][0] == ranking[0][0])
+        prices = random.random(len(Y)) * problem.cutoff()
+        bound = DualBound(problem, Y, Regions(boxes[counts > 0], counts[counts > 0]), prices)
+        list(bound.price(np.zeros(2)))
+        bounds.append(bound.value * problem.frame.unit)
+        if bound.value <= problem.cutoff():
+            list(bound.close(10**7))
+    assert min(bounds) <= ranking[0][0] == problem.incumbent.ranking[0][0]
+    assert (problem.incumbent.ranking[1][0] == ranking[0][0]) == (ranking[1][0] == ranking[0][0])
 
 
 @pytest.mark.parametrize("n, d, k, seed", [(70, 4, 2, 0), (150, 3, 2, 1), (30, 4, 3, 4)])  # the last needs branching
 def test_columns_agree_with_other_methods_on_noise(n, d, k, seed):
     X = (np.random.default_rng(seed).normal(size=(n, d)) * 1000).astype(np.int64)
-    other = cones.prove if k == 2 else branch.prove
-    assert alone(distant.prove, X, k, 10**7)[0] == alone(other, X, k, 10**7)[0] is not None
+    other = two_means.prove if k == 2 else branch_and_bound.prove
+    assert alone(column_generation.prove, X, k, 10**7)[0] == alone(other, X, k, 10**7)[0] is not None
 
 
 def heaped(seed, n, d, sites, span=2**23):
@@ -158,7 +162,7 @@ def test_wide_heaps_agree_with_cones(seeds=range(60)):
     for seed in seeds:
         X = heaped(seed, 150, 2, 4 + seed % 5, span=200 * 2 ** (seed % 4))
         found, lower_bound = alone(heaps.prove, X, 2, 20_000)
-        expected = alone(cones.prove, X, 2)[0]
+        expected = alone(two_means.prove, X, 2)[0]
         assert found in (expected, None) and lower_bound <= expected[0], seed
         proven += found is not None
     assert proven > len(seeds) / 3
@@ -189,7 +193,7 @@ def test_line_at_scale_with_half_the_points_far_away():
 
 def test_grouped_prices_agree_with_the_line():
     x = (np.random.default_rng(3).lognormal(size=(1500, 1)) * 10**5).astype(np.int64)
-    assert alone(distant.prove, x * [3, 4], 4, 10**7)[0] == alone(line.prove, x * 5, 4)[0] is not None
+    assert alone(column_generation.prove, x * [3, 4], 4, 10**7)[0] == alone(line.prove, x * 5, 4)[0] is not None
 
 
 @pytest.mark.parametrize("k, unique", [(2, True), (3, True), (4, False), (59, False), (60, True)])
@@ -210,4 +214,4 @@ def test_out_of_work_it_is_repeatable_and_claims_nothing(work):
 
 def test_samples_bound_the_optimum_from_below():
     X = (np.random.default_rng(0).normal(size=(120, 2)) * 1000).astype(np.int64)
-    assert 0.5 < alone(_samples, X, 3)[1] / optimum(X, 3).cost <= 1
+    assert 0.5 < alone(_bound_by_samples, X, 3)[1] / optimum(X, 3).cost <= 1

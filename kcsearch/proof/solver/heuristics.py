@@ -1,0 +1,192 @@
+"""Good partitions, found in floats. They give the proofs an incumbent to beat, and prove nothing."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from math import inf, isqrt
+
+import numpy as np
+
+from kcsearch.arrays import Floats, Labels, integers
+from kcsearch.kernels.kmeans import SAME_COST, kmeans, local_optima
+from kcsearch.partitions import canonical, means
+from kcsearch.proof.solver.distances import nearest_two, squared_distances
+from kcsearch.proof.solver.incumbent import Partition
+from kcsearch.proof.solver.problem import Problem, Steps
+
+RESTARTS = 32
+RESTART_BUDGET = 20_000_000  # n·d·k·restarts: large problems get fewer restarts
+MAX_RUN = 30_000_000  # n·(d + 2)·(k + 8) of one run of k-means, which cannot be interrupted; larger ones use a sample
+MAX_PASS = 500_000_000  # n·(d + 2)·k of one pass that assigns every point, for the same reason
+SWAPS = 100  # for each cluster
+LLOYD_STEPS = 256
+MAX_MOVES = 20_000_000  # points × centres × (d + 2), among which the cheapest single move is sought
+
+
+def restart(problem: Problem) -> float:
+    """Update the incumbent with the best results of restarts, once for each problem. Returns the work done."""
+    if problem.restarted:
+        return 0
+    problem.restarted = True
+    if _sample_size(problem, problem.k) < problem.n:
+        return _start_from_sample(problem)
+    count = min(max(RESTART_BUDGET // (problem.n * problem.d * problem.k), 1), RESTARTS)
+    found = local_optima(problem.frame.Y, problem.k, count, weights=problem.weights)[1]
+    return count * _run_work(problem) + sum(problem.update(labels) for labels in found[:2])
+
+
+def polish(problem: Problem, centers: Floats) -> float:
+    """Run k-means from these centres, and update the incumbent if the result beats it. Returns the work done."""
+    size = _sample_size(problem, problem.k)
+    if size < problem.n:
+        return _run_work(problem) + problem.update(_fit_sample(problem, problem.k, max(size, problem.k), centers))
+    found = kmeans(problem.frame.Y, problem.k, init=centers, weights=problem.weights)
+    work = 50 + _run_work(problem)
+    if found.cost < problem.cutoff() * (1 - SAME_COST):
+        work += problem.update(found.labels)
+    return work
+
+
+def improve(problem: Problem) -> Steps:
+    """Restarts, and then a local search from the best of them."""
+    yield restart(problem)
+    if _sample_size(problem, problem.k) < problem.n:
+        return (yield from _lloyd(problem))
+    yield from swap(problem, SWAPS * problem.k, seed=0)
+    return False
+
+
+def swap(problem: Problem, count: int, seed: int) -> Iterator[float]:
+    """Move one centre of the best partition to a point, `count` times, to leave traps that hold restarts.
+
+    The point is drawn by its cost, and the centre is the least useful of a few. Yields the work of each try.
+    """
+    random = np.random.default_rng(seed)
+    Y = problem.frame.Y
+    known = None
+    for _ in range(count):
+        if known is not problem.incumbent.labels:
+            known = problem.incumbent.labels
+            centers = incumbent_centers(problem)
+            own, other = nearest_two(Y, known, centers)
+            weights = 1 if problem.weights is None else problem.weights
+            utilities = np.bincount(known, weights * (other - own))
+            shares = np.cumsum(weights * own)
+        drawn = random.integers(problem.k, size=random.integers(1, 5))
+        moved = centers.copy()
+        moved[drawn[utilities[drawn].argmin()]] = Y[np.searchsorted(shares, random.random() * shares[-1])]
+        yield polish(problem, moved)
+
+
+def graft(problem: Problem, donors: Floats, count: int, random: np.random.Generator) -> Iterator[float]:
+    """Replace the best partition's centres in one neighbourhood by those of another solution, `count` times.
+
+    With many clusters, two good solutions are each better in different places. Yields the work of each try.
+    """
+    for _ in range(count):
+        centers = incumbent_centers(problem)
+        apart = squared_distances(donors, centers)
+        novelty = np.cumsum(apart.min(axis=1))
+        place = np.searchsorted(novelty, random.random() * novelty[-1])
+        size = random.integers(2, max(problem.k // 2, 3))
+        nearby = np.argsort(squared_distances(donors[[place]], donors)[0])[:size]
+        centers[np.argsort(apart[place])[:size]] = donors[nearby]
+        yield polish(problem, centers)
+
+
+def incumbent_centers(problem: Problem) -> Floats:
+    """The means of the best partition, in the frame."""
+    return means(problem.frame.Y, problem.incumbent.labels, problem.weights)
+
+
+def neighbour(problem: Problem) -> Partition:
+    """The best partition after the move of one point, with its exact cost. It is the move that seems cheapest."""
+    labels = problem.incumbent.labels
+    point, target = _cheapest_move(problem)
+    weight = 1 if problem.weights is None else int(problem.weights[point])
+    coordinates = integers(problem.X[point]).astype(object)
+    cost = problem.incumbent.cost
+    sums, masses = problem.totals(labels)
+    for cluster, change in ((labels[point], -weight), (target, weight)):
+        mass = masses[cluster]
+        offset = sums[cluster] - coordinates * mass
+        cost += Fraction(change * (offset @ offset), mass * (mass + change))
+    labels = labels.copy()
+    labels[point] = target
+    return Partition(cost, canonical(labels))
+
+
+def _cheapest_move(problem: Problem) -> tuple[int, int]:
+    """A point that is not alone in its cluster, and the cluster to move it to."""
+    labels = problem.incumbent.labels
+    masses = np.bincount(labels, problem.weights)
+    rows = np.flatnonzero(np.bincount(labels)[labels] > 1)
+    rows = rows[:: 1 + len(rows) * problem.k * (problem.d + 2) // MAX_MOVES]
+    weights = np.ones((len(rows), 1)) if problem.weights is None else problem.weights[rows, None]
+    own = np.arange(len(rows)), labels[rows]
+    squares = weights * masses * squared_distances(problem.frame.Y[rows], incumbent_centers(problem))
+    saved = squares[own] / (masses[labels[rows]] - weights[:, 0])
+    added = squares / (masses + weights)
+    added[own] = inf
+    row = (added.min(axis=1) - saved).argmin()
+    return int(rows[row]), int(added[row].argmin())
+
+
+def _lloyd(problem: Problem) -> Steps:
+    """Lloyd's algorithm, a few rows at a time, for inputs on which a whole run would not answer for too long."""
+    labels = problem.incumbent.labels
+    for step in range(1, LLOYD_STEPS + 1):
+        centers = means(problem.frame.Y, labels, problem.weights)
+        previous = labels
+        labels = np.empty_like(previous)
+        for rows in problem.chunks(problem.k):
+            labels[rows] = _nearest(problem.frame.Y[rows], centers)
+            yield 20 + len(labels[rows]) * (0.02 * problem.d + 0.0002 * (problem.d + 10) * problem.k)
+        _fill_empty(labels, problem.k)
+        settled = np.array_equal(labels, previous)
+        if settled or step.bit_count() == 1:  # an exact cost is dearer than a step, so it is taken ever more rarely
+            yield problem.update(labels)
+        if settled:
+            break
+    return False
+
+
+def _sample_size(problem: Problem, k: int) -> int:
+    return MAX_RUN // ((problem.d + 2) * (k + 8))
+
+
+def _start_from_sample(problem: Problem) -> float:
+    """A first partition of a large input. If k is too large even for that, the last clusters are single points."""
+    k = min(problem.k, max(MAX_PASS // (problem.n * (problem.d + 2)), 1), isqrt(MAX_RUN // (problem.d + 2)) // 2)
+    size = min(_sample_size(problem, k) // 4, problem.n)
+    return _run_work(problem) + problem.update(_fit_sample(problem, k, max(size, k), "k-means++"))
+
+
+def _fit_sample(problem: Problem, k: int, size: int, init: Floats | str) -> Labels:
+    """Run k-means on a sample, and give every point its nearest centre."""
+    Y = problem.frame.Y
+    sample = np.random.default_rng(0).choice(problem.n, size, replace=False)
+    weights = None if problem.weights is None else problem.weights[sample]
+    centers = kmeans(Y[sample], k, 1, init=init, weights=weights).centers
+    labels = np.concatenate([_nearest(Y[rows], centers) for rows in problem.chunks(k)])
+    _fill_empty(labels, problem.k)
+    return labels
+
+
+def _nearest(Y: Floats, centers: Floats) -> Labels:
+    scores = Y @ centers.T
+    scores -= np.einsum("ij,ij->i", centers, centers) / 2
+    return scores.argmax(axis=1)
+
+
+def _fill_empty(labels: Labels, k: int) -> None:
+    """Give each empty cluster one point, from a cluster that keeps another."""
+    empty = np.flatnonzero(np.bincount(labels, minlength=k) == 0)
+    if len(empty):
+        keepers = np.full(k, len(labels))
+        keepers[labels] = np.arange(len(labels))
+        spare = np.flatnonzero(keepers[labels] != np.arange(len(labels)))
+        labels[spare[:: len(spare) // len(empty)][: len(empty)]] = empty
+
+
+def _run_work(problem: Problem) -> float:
+    return 5 + problem.n * (0.05 + 0.002 * (problem.d + 2) * problem.k)
