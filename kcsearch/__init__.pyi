@@ -26,8 +26,8 @@ from .proof.separation import separation as separation
 from .proof.solve import solve as solve
 from .reporting.page import report as report
 from .reporting.plot import plot_case as plot_case
+from .shrinking.passes import shrink as shrink
 from .shrinking.passes import shrink_case as shrink_case
-from .shrinking.stored import shrink as shrink
 from .space.layout import Layout as Layout
 from .store.merge import import_cases as import_cases
 from .store.queries import cases as cases

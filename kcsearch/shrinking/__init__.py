@@ -1,1 +1,1 @@
-"""The simplest case within reach of a given one. Floats propose each step, and `proof` judges it."""
+"""The simplest case within reach of a given one. Floats propose each step, and a proof decides it."""

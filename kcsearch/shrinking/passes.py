@@ -1,69 +1,209 @@
-"""The simplest case within reach of a given one: fewest points, then dimensions, then the smallest integers."""
+"""Shrinking a case: fewest points first, then fewest dimensions, then the smallest integers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from kcsearch.arrays import Labels
 from kcsearch.case import Case
+from kcsearch.deadline import Deadline
 from kcsearch.errors import InputError
+from kcsearch.measures.hypothesis import Bound, Hypothesis, Where, as_hypotheses
 from kcsearch.measures.statistics import measured
 from kcsearch.shrinking.lattice import lower_integers
+from kcsearch.shrinking.shrinker import Shrinker, has_twins
 from kcsearch.shrinking.sites import reshape
-from kcsearch.shrinking.state import Shrinker, has_twins
+
+if TYPE_CHECKING:
+    from kcsearch.store.location import Location
 
 MOST_DELETIONS = 60  # tries for each size of chunk, and for the axes
+TIE_SIZES = 3  # how many of the smallest sizes of a tie are tried directly
 
 
-def shrink_case(case: Case, keep: Callable[[Case], bool] | None = None, effort: float = 1.0) -> Case:
-    """A proven case with the same k and verdict that is no more complex, and the same one every time.
+class _Test(NamedTuple):
+    """A function as a hypothesis."""
 
-    Every step is judged in full, and must satisfy `keep` if that is given. More than k points always remain.
-    `effort` scales how long it goes on trying.
+    holds: Callable[[Case], bool]
+
+
+def shrink(
+    id: str | Case, db: "Location" = None, *, where: Where = None, progress: Callable[[str], object] | None = None
+) -> Case:
+    """Store and return the simplest case within reach of a given one that has the same k and verdict.
+
+    Parameters
+    ----------
+    id
+        A case, or the id of a stored one.
+    db
+        The database. The default is $KCSEARCH_DB, or else kcsearch.db.
+    where
+        Hypotheses that the case meets and the result must meet too: texts such as "share>=0.5", or objects with a
+        method `holds(case)`.
+    progress
+        Gets a line of text about once a second.
+
+    Returns
+    -------
+    Case
+
+    Examples
+    --------
+    >>> import kcsearch
+    >>> case = kcsearch.check([0, 10, 20, 500, 510], [0, 10, 20, 600, 610], k=2)
+    >>> small = kcsearch.shrink(case, where="alpha>=0.4")
+    >>> small.n, kcsearch.get_case(small.id).verdict
+    (4, 'consistent')
     """
+    from kcsearch.store.queries import get_case
+    from kcsearch.store.writing import add_cases, store_cases
+
+    hypotheses = as_hypotheses(where)
+    case = get_case(id, db)
+    result = shrink_case(case, where=hypotheses, progress=progress)
+    if result is not case:
+        store_cases([result], db)
+    elif case is id:
+        add_cases([case], db)  # nothing has proven this one yet
+    return result
+
+
+def shrink_case(
+    case: Case | str,
+    keep: Callable[[Case], bool] | None = None,
+    effort: float = 1.0,
+    *,
+    where: Where = None,
+    db: "Location" = None,
+    progress: Callable[[str], object] | None = None,
+) -> Case:
+    """The simplest case within reach of a given one that has the same k and verdict. It is not stored.
+
+    Every step is proven in full, more than k points always remain, and the same call always gives the same result.
+
+    Parameters
+    ----------
+    case
+        A case, or the id of a stored one.
+    keep
+        A test that every step must pass.
+    effort
+        Scales how long it goes on trying.
+    where
+        Hypotheses that the case meets and the result must meet too: texts such as "share>=0.5", or objects with a
+        method `holds(case)`. A text also steers the shrinking, so it reaches further than the same test as `keep`.
+    db
+        The database in which to look up an id.
+    progress
+        Gets a line of text about once a second.
+
+    Returns
+    -------
+    Case
+        `case` itself if nothing simpler was found.
+
+    Examples
+    --------
+    >>> import kcsearch
+    >>> before = [[0, 0], [-200, -100], [-100, 100], [200, 0]]
+    >>> after = [[0, 0], [-200, -100], [-100, -100], [200, 0]]
+    >>> small = kcsearch.shrink_case(kcsearch.check(before, after, k=2))
+    >>> small.verdict, int(abs(small.before).max())
+    ('violation', 2)
+    """
+    hypotheses = as_hypotheses(where)
+    if not isinstance(case, Case):
+        from kcsearch.store.queries import get_case  # slow to import
+
+        case = get_case(case, db)
     if case.verdict == "unproven":
         raise InputError(f"case {case.id} is unproven, so it has no verdict to keep; run `kcsearch prove` first")
-    shrinker, size = Shrinker(case, keep), None
-    while size != (size := shrinker.best.before.shape):
+    if not 0 <= effort < np.inf:
+        raise InputError(f"the effort must be a finite number of at least 0, not {effort}")
+    for hypothesis in hypotheses:
+        _require(case, hypothesis)
+
+    tests = [_Test(keep)] if keep else []
+    shrinker = Shrinker(case, [*hypotheses, *tests], Deadline(progress=progress))
+    shape = None
+    while shrinker.best.before.shape != shape:
+        shape = shrinker.best.before.shape
         if case.verdict == "violation":
             reshape(shrinker, effort)
+        if case.verdict == "tie":
+            _pick_few_points(shrinker)
         _delete_points(shrinker)
         _delete_axes(shrinker)
     lower_integers(shrinker, effort)
-    if shrinker.best is case:
+
+    best = shrinker.best
+    if best is case:
         return case
-    best = shrinker.best if keep else measured(shrinker.best)
-    note = "; ".join(filter(None, [best.note, f"shrunk from {case.id}"]))
-    scale = case.scale if has_twins(best.before) or has_twins(best.after) else None
-    return replace(best, scale=scale, geometry=case.geometry, transform=case.transform, note=note)
+    origin = f"shrunk from {case.id}"
+    return replace(
+        best if best.alpha is not None else measured(best),
+        # A case file may repeat a point only in a record with a scale, so a case that still does so keeps its own.
+        scale=case.scale if has_twins(best.before, best.after) else None,
+        geometry=case.geometry,
+        transform=case.transform,
+        note=f"{best.note}; {origin}" if best.note else origin,
+    )
+
+
+def _require(case: Case, hypothesis: Hypothesis) -> None:
+    if hypothesis.holds(case):
+        return
+    if isinstance(hypothesis, Bound):
+        cause = f"{hypothesis}: its {hypothesis.name} is {hypothesis.value_of(case):.6g}"
+    else:
+        cause = f"the hypothesis {type(hypothesis).__name__}"
+    raise InputError(f"case {case.id} does not meet {cause}; shrinking only keeps what already holds")
+
+
+def _pick_few_points(shrinker: Shrinker) -> None:
+    """A tie seldom survives one deletion after another, but a few of its points are often a tie by themselves."""
+    case = shrinker.best
+    for size in range(case.k + 1, case.n)[:TIE_SIZES]:
+        for _ in range(MOST_DELETIONS):
+            if _offer_rows(shrinker, shrinker.random.choice(case.n, size, replace=False)):
+                return
 
 
 def _delete_points(shrinker: Shrinker) -> None:
     """Random chunks, ever smaller. What is left of a Γ-transform is one too, if what is left of Γ stays optimal."""
-    case = shrinker.best
-    for size in range(case.k + 1, min(case.k + 4, case.n)):  # a tie seldom survives one deletion after another
-        picks = (np.sort(shrinker.random.choice(case.n, size, replace=False)) for _ in range(MOST_DELETIONS))
-        if case.verdict == "tie" and any(_offer_rows(shrinker, case, rows) for rows in picks):
-            break
+    fewest = shrinker.best.k + 1
     chunk = shrinker.best.n // 2
-    while chunk and (case := shrinker.best).n > case.k + 1:
-        chunk = min(chunk, case.n - case.k - 1)
-        order = shrinker.random.permutation(case.n)
-        rests = (np.sort(np.delete(order, slice(i, i + chunk))) for i in range(0, case.n, chunk)[:MOST_DELETIONS])
-        if not any(_offer_rows(shrinker, case, rows) for rows in rests):
+    while chunk and shrinker.best.n > fewest:
+        n = shrinker.best.n
+        chunk = min(chunk, n - fewest)
+        order = shrinker.random.permutation(n)
+        starts = range(0, n, chunk)[:MOST_DELETIONS]
+        if not any(_offer_rows(shrinker, np.delete(order, slice(start, start + chunk))) for start in starts):
             chunk //= 2
 
 
-def _offer_rows(shrinker: Shrinker, case: Case, rows: Labels) -> bool:
+def _offer_rows(shrinker: Shrinker, rows: Labels) -> bool:
+    case = shrinker.best
+    rows = np.sort(rows)
     return shrinker.offer(case.before[rows], case.after[rows], case.labels_before[rows])
 
 
 def _delete_axes(shrinker: Shrinker) -> None:
-    """Keep the widest axes only, or else drop one."""
-    while (case := shrinker.best).d > 1:
-        axes = np.argsort(-np.ptp(case.before, axis=0), kind="stable")
-        widest = [axes[: 2**power] for power in range((case.d - 1).bit_length())]
-        choices = widest + [np.delete(axes, i) for i in range(case.d)[::-1][:MOST_DELETIONS]]
-        if not any(shrinker.offer(case.before[:, kept], case.after[:, kept], case.labels_before) for kept in choices):
+    while shrinker.best.d > 1:
+        case = shrinker.best
+        offers = (shrinker.offer(case.before[:, axes], case.after[:, axes], case.labels_before) for axes in _axes(case))
+        if not any(offers):
             return
+
+
+def _axes(case: Case) -> Iterator[Labels]:
+    """The widest 1, 2, 4, … axes, and then all but one."""
+    widths = np.maximum(np.ptp(case.before, axis=0), np.ptp(case.after, axis=0))
+    widest_first = np.argsort(-widths, kind="stable")
+    for power in range((case.d - 1).bit_length()):
+        yield widest_first[: 2**power]
+    for place in range(case.d)[::-1][:MOST_DELETIONS]:
+        yield np.delete(widest_first, place)

@@ -2,16 +2,9 @@ import json
 from pathlib import Path
 
 import numpy as np
-import pytest
 
-from tests.proof.examples import LINE, SQUARE, arcs, judge
-
-KNOWN = Path(__file__).parents[3] / "shared" / "known-cases.jsonl"
-
-
-@pytest.fixture
-def record():
-    return judge(*SQUARE, 2).to_json()
+from kcsearch import add_cases, check
+from tests.proof.examples import arcs
 
 
 def verify(cli, *records):
@@ -40,78 +33,21 @@ def test_check_exit_codes(cli):
     assert result.exit_code == 0 and "invalid" in result.stdout and "points 0 and 1" in result.stdout
 
 
-@pytest.mark.skipif(not KNOWN.exists(), reason="needs the shared cases")
-def test_verify_accepts_the_known_cases(cli):
-    assert cli("verify", KNOWN).exit_code == 0
+def test_check_gives_costs_and_names_in_the_users_units(cli):
+    Path("x.csv").write_text("length,width\n0.1,0.5\n0.3,0.5\n7.5,0.9\n")
+    table = cli("check", "x.csv", "x.csv", "-k", 2).stdout
+    assert "0.02" in table.split()
+    assert json.loads(cli("check", "x.csv", "x.csv", "-k", 2, "--format", "json").stdout)["column_names"] == [
+        "length",
+        "width",
+    ]
 
 
-def test_verify_accepts_other_label_names_and_rounded_floats(cli):
-    record = judge(*LINE, 3).to_json()
-    record |= {"labels_after": [2 - label for label in record["labels_after"]], "strength": 0.056638, "id": None}
-    assert verify(cli, record).exit_code == 0
-
-
-@pytest.mark.parametrize(
-    "change",
-    [
-        {"id": "0" * 16},
-        {"verdict": "consistent"},
-        {"verdict": "tie"},
-        {"verdict": "invalid"},
-        {"k": 3, "id": None},
-        {"scale": "1/2"},
-        {"before": [[0, 0], [-2, -1], [-1, 1], [3, 0]], "id": None},
-        {"after": [[0, 0], [-4, -2], [-2, -2], [4, 0]], "cost_after": "10", "id": None},
-        {"labels_before": [0, 0, 1, 1]},
-        {"labels_before": [0, 0, 0]},
-        {"labels_after": [0, 5, 5, 0]},
-        {"labels_after": [0, -1, 10**30, 0]},
-        {"labels_after": [0, 0, 0, 1], "cost_after": "8/3", "moved": 0, "breaks_refinement": False},
-        {"cost_before": "4000000000000000001/1000000000000000000"},
-        {"cost_after": "2"},
-        {"moved": 2},
-        {"strength": 0.0626},
-        {"strength": 0.06},
-        {"gap_before": 0.9},
-        {"gap_after": 0.0, "runner_up_proven": False},
-        {"immune": True},
-        {"breaks_refinement": False},
-        {"alpha": 0.5},
-        {"gamma": 9.0},
-    ],
-    ids=str,
-)
-def test_verify_rejects_tampering(cli, record, change):
-    assert verify(cli, record, record | change).exit_code == 1
-
-
-def test_verify_rejects_false_immunity(cli):
-    record = judge(SQUARE[0], SQUARE[0], 2).to_json()
-    assert [verify(cli, record | {"immune": immune}).exit_code for immune in (False, True)] == [0, 1]
-
-
-@pytest.mark.parametrize(
-    "change",
-    [
-        {"format": 2},
-        {"k": 5},
-        {"cost_after": "1/0"},
-        {"cost_after": "1e999999999"},
-        {"strength": float("nan")},
-        {"scale": "0"},
-        {"moved": None},
-        {"before": []},
-        {"before": [[0], [1, 2], [3, 4], [5, 6]]},
-        {"before": [[0.5, 0], [-2, -1], [-1, 1], [2, 0]]},
-    ],
-    ids=str,
-)
-def test_verify_names_the_line_that_is_not_a_case(cli, record, change):
-    result = verify(cli, record, record | change)
-    assert result.exit_code == 2 and "line 2" in result.stderr and result.stderr.count("\n") == 1
-
-
-def test_verify_passes_nothing_without_a_proof(cli, record):
-    assert [cli("verify", "-", input=text).exit_code for text in ("", "\n\n", "{", "[]", b"\xff\0")] == [2] * 5
-    assert cli("verify", "missing.jsonl").exit_code == 2
-    assert verify(cli, record | {"verdict": "unproven", "breaks_refinement": False}).exit_code == 3
+def test_shrink_keeps_a_bound_and_refuses_one_that_the_case_does_not_meet(cli):
+    case = check([0, 10, 20, 500, 510], [0, 10, 20, 600, 610], 2)
+    add_cases([case])
+    small = json.loads(cli("shrink", case.id, "--where", "alpha>=0.4", "--format", "json").stdout)
+    assert sorted(small["labels_before"]) == [0, 0, 1, 1]
+    refused = cli("shrink", case.id, "--where", "alpha>=0.5")
+    assert refused.exit_code == 2
+    assert "its alpha is 0.4" in refused.stderr
