@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +17,7 @@ from kcsearch.measures.statistics import measured
 from kcsearch.proof.solver import portfolio
 from kcsearch.proof.verdict import decide
 from kcsearch.space import families
-from kcsearch.space.layout import Candidate, Layout, Tally
+from kcsearch.space.layout import Candidate, Effort, Goal, Layout
 from kcsearch.space.refinement import refine
 from kcsearch.space.snapping import snap
 from kcsearch.trial import Trial
@@ -51,7 +50,7 @@ def run_batch(
     sampler, trials, cases = Sampler(spec, number, memory), [], []
     records: dict[tuple[object, ...], float] = {}
     for index in trial_numbers(number)[:count]:
-        rng, tally = np.random.default_rng([spec.seed, index]), Tally()
+        rng, tally = np.random.default_rng([spec.seed, index]), Effort()
         proposal, value, case, error = sampler.propose(rng), None, None, None
         try:
             value, case = _run(spec, proposal, rng, tally, records, thorough=index < 8)
@@ -76,7 +75,7 @@ def _run(
     spec: Spec,
     proposal: Proposal,
     rng: np.random.Generator,
-    tally: Tally,
+    tally: Effort,
     records: dict[tuple[object, ...], float],
     thorough: bool,
 ) -> tuple[float, Case | None]:
@@ -87,9 +86,14 @@ def _run(
     def sample() -> Layout:
         return data.layout if data else families.geometry(proposal.geometry).sample(n, d, k, ask, rng)
 
-    found = refine(
-        sample, k, proposal.transform, spec.objective, partial(score, spec.objective, tally), ask, rng, tally
-    )
+    goal = Goal({"gamma": "separation", "gap": "separation"}.get(spec.objective, spec.objective))  # type: ignore[arg-type]
+    scored = []
+    while tally.work < 20_000:
+        tally.work += 1500
+        layout = max((sample() for _ in range(3 if spec.objective == "moved" else 1)), key=Layout.planned)
+        if candidate := refine(layout, k, proposal.transform, goal, ask, rng, tally):
+            scored.append((float(score(spec.objective, tally, candidate)), candidate))
+    found = max(scored, key=lambda entry: entry[0], default=None)
     if found is None:
         return NO_FREE_PLANT if proposal.transform == families.FREE else NO_PLANT, None
     value, candidate = found

@@ -5,7 +5,7 @@ from dataclasses import replace
 from kcsearch.case import Case
 from kcsearch.measures.alpha_gamma import alpha_gamma
 from kcsearch.proof.separation import separation
-from kcsearch.space.layout import Candidate, Tally
+from kcsearch.space.layout import Candidate, Effort
 from kcsearch.space.traps import THOROUGH, hardness
 
 LEAST_MARGIN = 1e-5  # a thinner one is a tie that rounding tipped
@@ -15,7 +15,7 @@ def violates(candidate: Candidate) -> bool:
     return candidate.margin > LEAST_MARGIN
 
 
-def score(objective: str, tally: Tally, candidate: Candidate) -> float:
+def score(objective: str, tally: Effort, candidate: Candidate) -> float:
     weights, labels, n = candidate.weights, candidate.labels, int(candidate.weights.sum())
     if objective == "hardness":
         return hardness(
@@ -42,4 +42,4 @@ def proven_score(objective: str, candidate: Candidate, violation: Case) -> float
     Snapping costs every case a little strength, which is not held against it.
     """
     drop = min(candidate.drop, 2 * violation.strength)
-    return score(objective, Tally(), replace(candidate, moved=violation.moved, drop=drop))
+    return score(objective, Effort(), replace(candidate, moved=violation.moved, drop=drop))

@@ -14,8 +14,8 @@ from kcsearch.partitions import canonical, means
 from kcsearch.rounding import divided, power_above
 from kcsearch.shrinking.shrinker import Shrinker
 from kcsearch.shrinking.sieve import rivals
-from kcsearch.space.free import plant
-from kcsearch.space.layout import Layout, Tally
+from kcsearch.space.layout import Effort, Goal, Layout
+from kcsearch.space.planting import plant
 from kcsearch.space.rivals import cost
 from kcsearch.space.snapping import snap
 
@@ -65,10 +65,11 @@ def reshape(shrinker: Shrinker, effort: float) -> None:
 
 def _plant(start: Sites, shrinker: Shrinker) -> Sites | None:
     """Move the sites until they violate, and offer the case. Returns the sites if it was taken."""
-    sides = plant(Layout(*start), "moved" if shrinker.bounds else "strength", Tally())
-    snapped = snap(*sides, start.weights, start.labels) if sides else None
+    goal = Goal("moved" if shrinker.bounds else "strength", tuple(shrinker.bounds))
+    sides = plant(Layout(*start), goal, Effort())
+    snapped = snap(sides.before, sides.after, start.weights, start.labels) if sides else None
     if sides and snapped and shrinker.offer(*snapped):
-        return start._replace(before=sides[0])
+        return start._replace(before=sides.before)
     return None
 
 

@@ -1,62 +1,99 @@
-"""One trial in floats: from a geometry's layouts and a transform to the best candidate within a budget of work."""
+"""One attempt in floats: from a layout and a transform to a candidate."""
 
-from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
-from kcsearch.space import families, free
+from kcsearch.arrays import Floats, Labels
+from kcsearch.space import families
 from kcsearch.space.fitting import fit, pick_rival
-from kcsearch.space.layout import Ask, Candidate, Layout, Tally
+from kcsearch.space.layout import Ask, Candidate, Effort, Goal, Layout
+from kcsearch.space.pinned import release
+from kcsearch.space.placement import is_transform
+from kcsearch.space.planting import lift, plant
 from kcsearch.space.rivals import assess, optima
+from kcsearch.space.transforms import Motion
 from kcsearch.space.traps import harden
 
-TRIAL_WORK = 20_000  # several times what the sampler spends on choosing a trial
 MOST_HARDENED = 12  # sites; every move of a trap costs hundreds of restarts
-DRAWS = 3
-AIMS = {"moved": "moved", "gamma": "separation", "gap": "separation"}
 
 
 def refine(
-    sample: Callable[[], Layout],
+    layout: Layout,
     k: int,
-    transform: str,
-    objective: str,
-    score: Callable[[Candidate], float],
+    transform: families.AnyTransform,
+    goal: Goal,
     ask: Ask,
     rng: np.random.Generator,
-    tally: Tally,
-) -> tuple[float, Candidate] | None:
-    """The best score and its candidate, from as many layouts as the budget allows."""
-    found = []
-    while tally.work < TRIAL_WORK:
-        tally.work += 500
-        layout = sample()
-        if objective == "moved" and layout.rival is not None:  # drawing a plant costs far less than refining it
-            layout = max([layout, *(sample() for _ in range(DRAWS - 1))], key=Layout.planned)
-            tally.work += 500 * DRAWS
-        if candidate := _attempt(layout, k, transform, objective, ask, rng, tally):
-            found.append((float(score(candidate)), candidate))
-    return max(found, key=lambda entry: entry[0], default=None)
-
-
-def _attempt(
-    layout: Layout, k: int, transform: str, objective: str, ask: Ask, rng: np.random.Generator, tally: Tally
+    effort: Effort,
 ) -> Candidate | None:
-    before, weights, maps = layout.points, layout.weights, families.maps(transform)
-    if objective == "hardness":
-        before = harden(before, weights, k, rng, tally) if len(before) <= MOST_HARDENED else before
-    elif layout.labels is not None and layout.rival is not None and weights.sum() > k + 1:
-        if (sides := free.plant(layout, AIMS.get(objective, "strength"), tally)) is None:
-            return None
-        if not maps:
-            return assess(*sides, weights, layout.labels, tally)
-        after, _ = fit(sides[0], weights, layout.labels, layout.rival, maps, rng, tally)
-        return assess(sides[0], after, weights, layout.labels, tally)
-    partitions = optima(before, weights, k, tally)[1]
-    labels = partitions[0] if layout.labels is None or layout.rival is not None else layout.labels
-    rival = pick_rival(before, weights, labels, partitions[1:], ask, rng)
+    """Make a layout into a candidate.
+
+    Parameters
+    ----------
+    layout
+        If it has a rival, its sites move on both sides, from `layout.after` if that is given. Otherwise they stay.
+    k
+        The number of clusters.
+    transform
+        A name such as "fold+free", or a user's object.
+    goal
+        The aim, the bounds and the extra dimensions.
+    ask, rng
+        The source of every choice.
+    effort
+        Counts the work.
+
+    Returns
+    -------
+    Candidate or None
+        None if the layout leads nowhere. A candidate need not be a violation, nor meet the bounds.
+    """
+    maps = families.maps(transform)
+    is_planted = layout.labels is not None and layout.rival is not None
+    if goal.aim == "hardness" and len(layout.points) <= MOST_HARDENED:
+        layout = Layout(harden(layout.points, layout.weights, k, rng, effort), layout.weights)
+    elif is_planted and goal.aim != "hardness" and layout.weights.sum() > k + 1:  # k + 1 points cannot violate
+        planted = plant(layout, goal, effort)
+        if planted is None or not maps:
+            return planted
+        return _transform(planted.before, planted.weights, planted.labels, planted.rival, transform, ask, rng, effort)
+    elif is_planted:
+        layout = replace(layout, labels=None)
+
+    weights = layout.weights
+    before = np.pad(layout.points.astype(float), ((0, 0), (0, goal.extra_dimensions)))
+    partitions = optima(before, weights, k, effort)[1]
+    labels = partitions[0] if layout.labels is None else layout.labels
+    least_moved = int(max(goal.least("moved"), np.ceil(goal.least("share") * weights.sum())))
+    rival = pick_rival(before, weights, labels, partitions[1:], least_moved, ask, rng)
+    return _transform(before, weights, labels, rival, transform, ask, rng, effort)
+
+
+def _transform(
+    before: Floats,
+    weights: Labels,
+    labels: Labels,
+    rival: Labels,
+    transform: families.AnyTransform,
+    ask: Ask,
+    rng: np.random.Generator,
+    effort: Effort,
+) -> Candidate | None:
+    """The best that the transform can do for a rival, with `before` as it is."""
     # Free movement starts from closing arms: from the identity it would find only the nearest tie.
-    after, rival = fit(before, weights, labels, rival, maps or families.maps("rotate"), rng, tally)
-    if transform.endswith(families.FREE):
-        after = free.release(before, after, weights, labels, rival, tally)
-    return assess(before, after, weights, labels, tally)
+    maps = families.maps(transform) or families.maps("rotate")
+    if isinstance(maps[0], Motion):
+        after = np.array(maps[0].move(before.copy(), labels.copy(), ask, rng), float)
+        effort.work += 200
+        if after.shape != before.shape:
+            raise ValueError(f"move() must return the shape that it is given, {before.shape}, not {after.shape}")
+        return assess(before, after, weights, labels, effort) if is_transform(before, after, labels) else None
+    after, rival = fit(before, weights, labels, rival, maps, rng, effort)
+    if families.ends_free(transform):
+        start = after.copy()
+        is_extra = ~before.any(axis=0)
+        start[:, is_extra] += lift(before, weights, labels, is_extra.sum())
+        released = release(before, start, weights, labels, rival, effort)
+        after = after if released is None else released
+    return assess(before, after, weights, labels, effort)

@@ -1,40 +1,113 @@
 """From sites in floats to a Γ-transform of distinct integer points. The proof checks the result again."""
 
+from math import sqrt
+
 import numpy as np
 
 from kcsearch.arrays import Floats, Integers, Labels, integers
+from kcsearch.kernels.jit import fast
 from kcsearch.limits import FLOAT32_EXACT
 from kcsearch.partitions import means
 from kcsearch.space.layout import Candidate
-from kcsearch.space.placement import headings, push, tighten
+from kcsearch.space.placement import enforce
 
-GIVES = (1e-4, 1e-3, 5e-3, 0.03)  # the shares by which clusters shrink to make room, tried in turn
-FEW_SITES = 64  # so few may have been drawn together by refinement, and can afford the coarser grid of heaps
-TIGHTENING_PAIRS = 100_000_000  # for one attempt
+GIVES = (1e-6, 1e-5, 1e-4, 1e-3, 5e-3, 0.03)  # the shares by which clusters shrink to make room, tried in turn
+FILLED = 0.7  # of the range of coordinates; the rest is for pushing the clusters apart
+CROWDED = 1.5  # sites that are nearer than this many times their slack become one
 
 
-def snap(before: Floats, after: Floats, weights: Labels, labels: Labels) -> tuple[Integers, Integers, Labels] | None:
-    """Before, after and Γ. A site grows into a small lattice of points, half as wide after as before."""
-    before, after, d = before - before.min(axis=0), after - after.min(axis=0), before.shape[1]
-    heaped = len(weights) <= FEW_SITES or weights.max() > 1
-    side = int(np.ceil(weights.sum() ** (1 / d))) if heaped else 1
-    width = 2 * (side - 1) * np.sqrt(min(d, weights.sum()))
-    slack = 1.5 * width + 1.01 * np.sqrt(d)  # covers both lattices and the rounding of two points
-    grid = int(4 * slack) if heaped else 1  # sites that share a cell of this size become one
-    scale = FLOAT32_EXACT / 2 / max(before.max(), after.max())
-    before, kept, site = np.unique(np.rint(before * scale / grid) * grid, True, True, axis=0)
-    if (labels[kept][site] != labels).any() or not (heaped or len(kept) == len(labels)):
-        return None
-    after, weights, labels = after[kept] * scale, np.bincount(site, weights).astype(int), labels[kept]
-    site = np.repeat(np.arange(len(kept)), weights)
-    rank = np.arange(len(site)) - np.searchsorted(site, site)
-    lattice = rank[:, None] // np.array([min(side**a, len(site)) for a in range(d)]) % side
+def snap(
+    before: Floats, after: Floats, weights: Labels, labels: Labels, largest: int = FLOAT32_EXACT
+) -> tuple[Integers, Integers, Labels] | None:
+    """Round a Γ-transform of sites to one of points. Each site grows into a small lattice, the same on both sides.
+
+    Single points that are integers already stay exactly as they are.
+
+    Parameters
+    ----------
+    before, after : ndarray of shape (m, d)
+        Last columns of `before` that are constant become zero.
+    weights, labels : ndarray of shape (m,)
+    largest
+        Coordinates are from 0 to below this. A larger range loses less of the margin.
+
+    Returns
+    -------
+    tuple, or None
+        The points before and after, each of shape (n, d), and Γ. None if there was no room.
+    """
+    sides = np.array([before, after], float)
+    if weights.max() == 1 and (sides == sides.round()).all() and abs(sides).max() < largest:
+        return sides[0].astype(np.int64), sides[1].astype(np.int64), labels
+    sides -= sides.min(axis=1, keepdims=True)
+    before, after = sides * (FILLED * largest / sides.max())
+    before = before.round()
+    used = int(np.flatnonzero(before.any(axis=0)).max(initial=0)) + 1
+    while True:
+        slack = _slack(weights, used, before.shape[1])
+        hosts = _hosts(before, CROWDED * slack)
+        if (labels[hosts] != labels).any():
+            return None
+        kept = np.flatnonzero(hosts == np.arange(len(hosts)))
+        if len(kept) == len(hosts):
+            break
+        weights = np.bincount(hosts, weights)[kept].astype(np.int64)
+        before = before[kept]
+        after = after[kept]
+        labels = labels[kept]
+    site = np.repeat(np.arange(len(weights)), weights)
+    offsets = np.zeros((len(site), before.shape[1]), np.int64)
+    offsets[:, :used] = lattices(weights, used)
+    old = before.astype(np.int64)[site] + offsets
     for give in GIVES:
-        if (settled := _settle(before, after, weights, labels, give, slack)) is not None:
-            points = settled[site] + lattice
-            if points.max() < FLOAT32_EXACT and len(np.unique(points, axis=0)) == len(points):
-                return before.astype(np.int64)[site] + 2 * lattice, points, labels[site]
+        settled = _settle(before, after, weights, labels, give, slack)
+        if settled is None:
+            continue
+        new = settled[site] + offsets
+        new -= new.min(axis=0)
+        if new.max() < largest and len({point.tobytes() for point in new}) == len(new):
+            return old - old.min(axis=0), new, labels[site]
     return None
+
+
+def lattices(weights: Labels, d: int) -> Labels:
+    """(n, d): the points of each site in turn, as offsets that fill a cube about it."""
+    site = np.repeat(np.arange(len(weights)), weights)
+    rank = np.arange(len(site)) - np.searchsorted(site, site)
+    widths = _widths(weights, d)[site]
+    offsets = np.zeros((len(site), d), np.int64)
+    for axis in range(min(d, int(weights.max()).bit_length())):
+        rank, digit = np.divmod(rank, widths)
+        offsets[:, axis] = digit - (widths - 1) // 2
+    return offsets
+
+
+def _widths(weights: Labels, d: int) -> Labels:
+    return np.ceil(weights ** (1 / d) - 1e-9).astype(np.int64)
+
+
+def _slack(weights: Labels, used: int, d: int) -> Floats:
+    """A point lies up to a lattice's radius from its site, on both sides, and the site is rounded after."""
+    radii = _widths(weights, used) // 2 * np.sqrt(np.minimum(used, weights))
+    return 2 * radii + 0.505 * sqrt(d)
+
+
+@fast
+def _hosts(X: Floats, radii: Floats) -> Labels:
+    """For each site, an earlier one that it touches and that is its own host, or else itself."""
+    hosts = np.zeros(len(X), np.int64)
+    for i in range(len(X)):
+        hosts[i] = i
+        for j in range(i):
+            reach = radii[i] + radii[j]
+            if abs(X[i, 0] - X[j, 0]) < reach and hosts[j] == j:
+                square = 0.0
+                for axis in range(X.shape[1]):
+                    square += (X[i, axis] - X[j, axis]) * (X[i, axis] - X[j, axis])
+                if square < reach * reach:
+                    hosts[i] = j
+                    break
+    return hosts
 
 
 def snap_to_data(candidate: Candidate, exact: Integers) -> tuple[Integers, int] | None:
@@ -44,24 +117,24 @@ def snap_to_data(candidate: Candidate, exact: Integers) -> tuple[Integers, int] 
     """
     low = exact.min(axis=0)
     extent = int((exact - low).max())
-    for give, cells in zip(GIVES, (2**23, 2**27, 2**36, 2**46), strict=True):
+    for give, cells in zip(GIVES[2:], (2**23, 2**27, 2**36, 2**46), strict=True):
         finer, coarser = 10 ** (len(str(cells // extent)) - 1), max(1, extent // cells)
         scale = extent * finer / coarser
         before, after = candidate.before * scale, candidate.after * scale
-        settled = _settle(before, after, candidate.weights, candidate.labels, give, 1.1 * np.sqrt(len(low)))
+        settled = _settle(before, after, candidate.weights, candidate.labels, give, 0.55 * np.sqrt(len(low)))
         if settled is not None:
+            settled -= settled.min(axis=0)
             return integers(settled.astype(object) * coarser + low.astype(object) * finer), finer
     return None
 
 
 def _settle(
-    before: Floats, after: Floats, weights: Labels, labels: Labels, give: float, slack: float
+    before: Floats, after: Floats, weights: Labels, labels: Labels, give: float, slack: Floats | float
 ) -> Integers | None:
-    """`after`, changed a little and rounded, so that every distance is right by `slack` less the rounding."""
-    old, new = means(before, labels, weights), means(after, labels, weights)
+    """`after`, changed a little and rounded, so that every distance is right by its slack less the rounding."""
+    old_centers = means(before, labels, weights)[labels]
+    new_centers = means(after, labels, weights)[labels]
     # A trace of `before` keeps apart the sites that the transform brought together.
-    after = new[labels] + (1 - 2 * give) * (after - new[labels]) + give * (before - old[labels])
-    if not tighten(before, after, labels, slack, min(2000, 3 + TIGHTENING_PAIRS // len(before) ** 2)):
-        return None
-    push(before, after, labels, *headings(new), slack, False)
-    return np.rint(after - after.min(axis=0)).astype(np.int64)
+    shrunk = new_centers + (1 - 2 * give) * (after - new_centers) + give * (before - old_centers)
+    placed = enforce(before, shrunk, labels, slack)
+    return None if placed is None else placed.round().astype(np.int64)

@@ -7,8 +7,8 @@ from scipy.spatial.distance import pdist
 from kcsearch import separation
 from kcsearch.space import families
 from kcsearch.space.fitting import Image
-from kcsearch.space.free import release
-from kcsearch.space.layout import Tally
+from kcsearch.space.layout import Effort
+from kcsearch.space.pinned import release
 from kcsearch.space.rivals import best_rival
 from kcsearch.space.snapping import snap
 from tests import naive
@@ -38,7 +38,7 @@ def test_every_transform_yields_a_gamma_transform(name, seed):
     rng = np.random.default_rng(seed)
     before, weights, labels = scattered(rng, families.only_d(name) or rng.integers(1, 5))
     image = Image(before, weights, labels, families.maps(name))
-    after = image.of(np.arange(len(before)))(rng.uniform(-1, 1, (labels.max() + 1, image.bounds[-1])))
+    after = image.of(np.arange(len(before)))(rng.uniform(-1, 1, (labels.max() + 1, image.size)))
     growth = pdist(after) - pdist(before)
     assert np.where(pdist(labels[:, None]) == 0, growth, -growth).max() < 1e-7
     assert_snaps(before, after, weights, labels)
@@ -48,7 +48,7 @@ def test_every_transform_yields_a_gamma_transform(name, seed):
 def test_free_movement_yields_a_gamma_transform(seed):
     rng = np.random.default_rng(seed)
     before, weights, labels = scattered(rng, rng.integers(1, 4))
-    assert_snaps(before, release(before, before, weights, labels, rng.permutation(labels), Tally()), weights, labels)
+    assert_snaps(before, release(before, before, weights, labels, rng.permutation(labels), Effort()), weights, labels)
 
 
 @given(seeds)
@@ -56,7 +56,7 @@ def test_monotone_keeps_the_order(seed):
     rng = np.random.default_rng(seed)
     before, labels = np.sort(rng.normal(size=(12, 1)), axis=0), rng.permutation(3).repeat(4)
     image = Image(before, np.ones(12, int), labels, families.maps("monotone"))
-    assert (np.diff(image.of(np.arange(12))(rng.uniform(-1, 1, (3, image.bounds[-1])))[:, 0]) > 0).all()
+    assert (np.diff(image.of(np.arange(12))(rng.uniform(-1, 1, (3, image.size)))[:, 0]) > 0).all()
 
 
 @pytest.mark.parametrize("name", families.GEOMETRIES)
@@ -86,4 +86,4 @@ def test_the_separated_gap_is_the_chosen_multiple(gap):
 def test_the_best_rival_is_the_runner_up(seed):
     X = np.random.default_rng(seed).integers(0, 99, (7, 2))
     (best, labels), (second, _) = naive.ranking(X, 2)[:2]
-    assert best_rival(X * 1.0, np.ones(7, int), np.array(labels), Tally())[0] == pytest.approx(float(second / best))
+    assert best_rival(X * 1.0, np.ones(7, int), np.array(labels), Effort())[0] == pytest.approx(float(second / best))

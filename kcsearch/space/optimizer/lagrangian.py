@@ -1,0 +1,326 @@
+"""The augmented Lagrangian of `problem`, and its gradient.
+
+A constraint g ≤ 0 with the multiplier λ exerts the force max(0, λ + penalty·g), and adds force² / (2·penalty) to the
+value. Each family of constraints below returns its sum of squared forces, and adds its derivatives to the slopes. With
+`update`, the forces become the multipliers of the next round.
+"""
+
+from math import inf, sqrt
+
+from kcsearch.arrays import Floats
+from kcsearch.kernels.jit import step
+from kcsearch.space.optimizer.problem import (
+    AFTER,
+    BEFORE,
+    FIRST_COORDINATE,
+    FIRST_DIAMETER,
+    GAMMA,
+    GAMMA_AFTER,
+    MARGIN,
+    NOT_FAR,
+    NOT_NEAR,
+    SPACING,
+    TRANSFORM,
+    Multipliers,
+    Problem,
+    Workspace,
+)
+
+LEAD = 0.25  # the rival beats partitions other than Γ by this share of the margin: it need only stay the optimum
+SMOOTHING = 0.01  # added to both squared distances of a pair, so that their roots are smooth where sites meet
+NEARLY_ZERO = 1e-12  # keeps divisors positive
+
+
+@step
+def _squared(X: Floats, side: int, i: int, j: int) -> float:
+    total = 0.0
+    for axis in range(X.shape[2]):
+        difference = X[side, i, axis] - X[side, j, axis]
+        total += difference * difference
+    return total
+
+
+@step
+def _pull_pair(sites: Floats, slopes: Floats, side: int, i: int, j: int, factor: float) -> None:
+    """Add the gradient of factor/2 times the squared distance."""
+    for axis in range(sites.shape[2]):
+        pull = factor * (sites[side, i, axis] - sites[side, j, axis])
+        slopes[side, i, axis] += pull
+        slopes[side, j, axis] -= pull
+
+
+@step
+def _pairs(problem: Problem, multipliers: Floats, work: Workspace, penalty: float, update: bool) -> float:
+    sites = work.sites
+    spacing = work.levels[SPACING]
+    total = 0.0
+    for p in range(len(multipliers)):
+        i = problem.pairs[p, 0]
+        j = problem.pairs[p, 1]
+        kind = problem.pairs[p, 2]
+        scale = problem.pair_scales[p]
+        if kind == TRANSFORM:
+            sign = 1.0 if problem.partitions[BEFORE, i] == problem.partitions[BEFORE, j] else -1.0
+            old = _squared(sites, BEFORE, i, j)
+            new = _squared(sites, AFTER, i, j)
+            if multipliers[p] == 0 and sign * (new - old) <= 0:
+                continue
+            old = sqrt(old + SMOOTHING)
+            new = sqrt(new + SMOOTHING)
+            force = max(0.0, multipliers[p] + penalty * scale * sign * (new - old))
+            _pull_pair(sites, work.site_slopes, AFTER, i, j, force * scale * sign / new)
+            if problem.first_free == BEFORE:
+                _pull_pair(sites, work.site_slopes, BEFORE, i, j, -force * scale * sign / old)
+        else:
+            # The limit on the distance is the diameter times (whole + spacing·room), with room for both heaps.
+            is_far = kind >= NOT_FAR
+            side = kind - (NOT_FAR if is_far else NOT_NEAR)
+            sign = 1.0 if is_far else -1.0
+            whole = 1.0 if is_far else 0.0
+            room = whole - sign * (problem.radii[i] + problem.radii[j])
+            distance = sqrt(_squared(sites, side, i, j) + NEARLY_ZERO)
+            limit = work.diameters[side] * (whole + spacing * room)
+            force = max(0.0, multipliers[p] + penalty * scale * sign * (distance - limit))
+            if force > 0:
+                pull = force * scale * sign
+                _pull_pair(sites, work.site_slopes, side, i, j, pull / distance)
+                work.diameter_slopes[side] -= pull * (whole + spacing * room)
+                work.level_slopes[SPACING] -= pull * work.diameters[side] * room
+        total += force * force
+        if update:
+            multipliers[p] = force
+    return total
+
+
+@step
+def _measure_costs(problem: Problem, work: Workspace) -> None:
+    m, d = work.sites.shape[1:]
+    for row in range(len(problem.sides)):
+        side = problem.sides[row]
+        for axis in range(d):
+            for cluster in range(problem.masses.shape[1]):
+                work.means[row, cluster, axis] = 0.0
+            for i in range(m):
+                work.means[row, problem.partitions[row, i], axis] += problem.shares[i] * work.sites[side, i, axis]
+            for cluster in range(problem.masses.shape[1]):
+                work.means[row, cluster, axis] /= problem.masses[row, cluster]
+        cost = NEARLY_ZERO
+        for i in range(m):
+            cost += problem.shares[i] * _squared_to_mean(work, side, i, row, problem.partitions[row, i])
+        work.costs[row] = cost
+        work.cost_slopes[row] = 0.0
+
+
+@step
+def _squared_to_mean(work: Workspace, side: int, i: int, row: int, cluster: int) -> float:
+    total = 0.0
+    for axis in range(work.sites.shape[2]):
+        difference = work.sites[side, i, axis] - work.means[row, cluster, axis]
+        total += difference * difference
+    return total
+
+
+@step
+def _pull_costs(problem: Problem, work: Workspace) -> None:
+    """Pass the slopes of the costs on to the sites. A cost is stationary in its means, so they need none."""
+    m, d = work.sites.shape[1:]
+    for row in range(len(problem.sides)):
+        side = problem.sides[row]
+        if work.cost_slopes[row] == 0 or side < problem.first_free:
+            continue
+        for i in range(m):
+            factor = 2 * work.cost_slopes[row] * problem.shares[i]
+            cluster = problem.partitions[row, i]
+            for axis in range(d):
+                work.site_slopes[side, i, axis] += factor * (work.sites[side, i, axis] - work.means[row, cluster, axis])
+
+
+@step
+def _partitions(problem: Problem, multipliers: Multipliers, work: Workspace, penalty: float, update: bool) -> float:
+    """Each listed partition loses to its side's winner. As in the strength, the divisor is Γ's cost."""
+    total = 0.0
+    for row in range(GAMMA_AFTER, len(problem.sides)):
+        winner = problem.sides[row]
+        divisor = BEFORE if winner == BEFORE else row
+        part = 1.0 if winner == BEFORE or row == GAMMA_AFTER else LEAD
+        lead = (work.costs[row] - work.costs[winner]) / work.costs[divisor]
+        force = max(0.0, multipliers.partitions[row] + penalty * (part * work.levels[MARGIN] - lead))
+        total += force * force
+        work.level_slopes[MARGIN] += force * part
+        if update:
+            multipliers.partitions[row] = force
+        if row == GAMMA_AFTER:
+            excess = max(0.0, multipliers.ceilings[MARGIN] + penalty * (lead - problem.most_drop))
+            total += excess * excess
+            force -= excess
+            if update:
+                multipliers.ceilings[MARGIN] = excess
+        pull = force / work.costs[divisor]
+        work.cost_slopes[row] -= pull
+        work.cost_slopes[winner] += pull
+        work.cost_slopes[divisor] += pull * lead
+    return total
+
+
+@step
+def _moves(problem: Problem, multipliers: Floats, work: Workspace, side: int, penalty: float, update: bool) -> float:
+    """The winner of a side loses nothing to the move of one point or one site.
+
+    The change of cost is concave in the number of points that move, so these two cover all numbers between.
+    """
+    m, d = work.sites.shape[1:]
+    k = problem.masses.shape[1]
+    part = 1.0 if side == BEFORE else LEAD
+    needed = part * work.levels[MARGIN]
+    for cluster in range(k):
+        for axis in range(d):
+            work.mean_slopes[cluster, axis] = 0.0
+    total = 0.0
+    for i in range(m):
+        own = problem.partitions[side, i]
+        own_mass = problem.masses[side, own]
+        to_own = _squared_to_mean(work, side, i, side, own)
+        for whole in range(2 if problem.shares[i] > 1.5 * problem.point_share else 1):
+            moving = problem.shares[i] if whole else problem.point_share
+            if moving > own_mass - problem.point_share / 2:
+                continue
+            scale = max(moving, problem.full_move) / work.costs[side]
+            saving = scale * own_mass / (own_mass - moving)
+            for other in range(k):
+                if other == own:
+                    continue
+                expense = scale * problem.masses[side, other] / (problem.masses[side, other] + moving)
+                lead = expense * _squared_to_mean(work, side, i, side, other) - saving * to_own
+                force = max(0.0, multipliers[side, i, other, whole] + penalty * (needed - lead))
+                if update:
+                    multipliers[side, i, other, whole] = force
+                if force == 0:
+                    continue
+                total += force * force
+                work.level_slopes[MARGIN] += force * part
+                work.cost_slopes[side] += force * lead / work.costs[side]
+                for axis in range(d):
+                    inwards = 2 * force * saving * (work.sites[side, i, axis] - work.means[side, own, axis])
+                    outwards = 2 * force * expense * (work.sites[side, i, axis] - work.means[side, other, axis])
+                    work.site_slopes[side, i, axis] += inwards - outwards
+                    work.mean_slopes[own, axis] -= inwards
+                    work.mean_slopes[other, axis] += outwards
+    for i in range(m if total else 0):
+        own = problem.partitions[side, i]
+        for axis in range(d):
+            work.site_slopes[side, i, axis] += (
+                work.mean_slopes[own, axis] * problem.shares[i] / problem.masses[side, own]
+            )
+    return total
+
+
+@step
+def _gamma(problem: Problem, multipliers: Multipliers, work: Workspace, penalty: float, update: bool) -> float:
+    """Each site is nearer to its own cluster than to any other, on average, by the factor γ.
+
+    The level is 1 − 1/γ, which stays below 1 where γ has no bound.
+    """
+    m, k = work.mean_distances.shape
+    labels = problem.partitions[BEFORE]
+    masses = problem.masses[BEFORE]
+    means = work.mean_distances
+    slopes = work.mean_distance_slopes
+    for i in range(m):
+        for cluster in range(k):
+            means[i, cluster] = NEARLY_ZERO
+            slopes[i, cluster] = 0.0
+        for j in range(i):
+            distance = sqrt(_squared(work.sites, BEFORE, i, j) + NEARLY_ZERO)
+            means[i, labels[j]] += distance * problem.shares[j] / masses[labels[j]]
+            means[j, labels[i]] += distance * problem.shares[i] / masses[labels[i]]
+    total = 0.0
+    worst = -inf
+    worst_site = worst_cluster = 0
+    for i in range(m):
+        for other in range(k):
+            if other == labels[i]:
+                continue
+            ratio = means[i, labels[i]] / means[i, other]
+            force = max(0.0, multipliers.gamma[i, other] + penalty * (work.levels[GAMMA] - 1 + ratio))
+            total += force * force
+            work.level_slopes[GAMMA] += force
+            slopes[i, labels[i]] += force / means[i, other]
+            slopes[i, other] -= force * ratio / means[i, other]
+            if update:
+                multipliers.gamma[i, other] = force
+            if ratio > worst:
+                worst = ratio
+                worst_site = i
+                worst_cluster = other
+    # One site is enough to keep γ below an upper bound.
+    force = max(0.0, multipliers.ceilings[GAMMA] + penalty * (1 / problem.most_gamma - worst))
+    total += force * force
+    slopes[worst_site, labels[worst_site]] -= force / means[worst_site, worst_cluster]
+    slopes[worst_site, worst_cluster] += force * worst / means[worst_site, worst_cluster]
+    if update:
+        multipliers.ceilings[GAMMA] = force
+    for i in range(m):
+        for j in range(i):
+            pull = slopes[i, labels[j]] * problem.shares[j] / masses[labels[j]]
+            pull += slopes[j, labels[i]] * problem.shares[i] / masses[labels[i]]
+            if pull != 0:
+                distance = sqrt(_squared(work.sites, BEFORE, i, j) + NEARLY_ZERO)
+                _pull_pair(work.sites, work.site_slopes, BEFORE, i, j, pull / distance)
+    return total
+
+
+@step
+def evaluate(
+    problem: Problem,
+    multipliers: Multipliers,
+    work: Workspace,
+    variables: Floats,
+    gradient: Floats,
+    penalty: float,
+    update: bool,
+) -> float:
+    """The Lagrangian at `variables`. Its gradient goes into `gradient`, and the sites into `work`."""
+    m, d = work.sites.shape[1:]
+    diameter_reach = 1 / sqrt(problem.point_share)
+    for level in range(len(work.levels)):
+        work.levels[level] = problem.levels[level, 0] + problem.levels[level, 1] * variables[0]
+        work.level_slopes[level] = 0.0
+    for side in range(2):
+        work.diameters[side] = diameter_reach * variables[FIRST_DIAMETER + side]
+        work.diameter_slopes[side] = 0.0
+    for side in range(problem.first_free, 2):
+        first = FIRST_COORDINATE + (side - problem.first_free) * m * d
+        for axis in range(d):
+            for i in range(m):
+                work.sites[side, i, axis] = problem.reach[i] * variables[first + i * d + axis]
+                work.site_slopes[side, i, axis] = 0.0
+
+    _measure_costs(problem, work)
+    forces = _pairs(problem, multipliers.pairs, work, penalty, update)
+    forces += _partitions(problem, multipliers, work, penalty, update)
+    for side in range(problem.first_free, 2):
+        # The rival is held to be the optimum after only once some other partition has threatened it.
+        is_contested = side == BEFORE
+        for row in range(GAMMA_AFTER + 1, len(problem.sides)):
+            is_contested |= problem.sides[row] == side
+        if is_contested:
+            forces += _moves(problem, multipliers.moves, work, side, penalty, update)
+    if problem.first_free == BEFORE and (work.levels[GAMMA] > 0 or problem.most_gamma < inf):
+        forces += _gamma(problem, multipliers, work, penalty, update)
+    # Scaling both sides alike would change nothing else, so the cost of Γ before is held near 1.
+    force = penalty * (work.costs[BEFORE] - 1)
+    forces += force * force
+    work.cost_slopes[BEFORE] += force
+    _pull_costs(problem, work)
+
+    gradient[0] = -1.0
+    for level in range(len(work.levels)):
+        gradient[0] += problem.levels[level, 1] * work.level_slopes[level]
+    for side in range(2):
+        gradient[FIRST_DIAMETER + side] = diameter_reach * work.diameter_slopes[side]
+    for side in range(problem.first_free, 2):
+        first = FIRST_COORDINATE + (side - problem.first_free) * m * d
+        for axis in range(d):
+            for i in range(m):
+                gradient[first + i * d + axis] = problem.reach[i] * work.site_slopes[side, i, axis]
+    return forces / (2 * penalty) - variables[0]
