@@ -22,6 +22,7 @@ from .measures.clusterability import voronoi_extension as voronoi_extension
 from .measures.hypothesis import Bound as Bound
 from .measures.hypothesis import Hypothesis as Hypothesis
 from .points import read_points as read_points
+from .proof.certificates import certify as certify
 from .proof.separation import separation as separation
 from .proof.solve import solve as solve
 from .reporting.page import report as report

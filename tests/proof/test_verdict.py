@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from kcsearch import RunError, check
-from kcsearch.checking.verify import reprove
+from kcsearch.checking.reprove import reprove
 from kcsearch.proof.verdict import conclude, decide, gather
 from tests import naive
 from tests.proof.examples import LINE, SQUARE, assert_true_violation, judge
@@ -30,7 +30,7 @@ def test_verdicts_agree_with_brute_force():
         case = judge(before, after, 2, scale=Fraction(1))
         assert case.verdict == naive_verdict(before, after, 2)
         assert case.moved == (case.labels_before != case.labels_after).sum() <= 2
-        assert reprove(case)[1] == []
+        assert reprove(case) is case
         seen[case.note if case.verdict == "tie" else case.verdict] += 1
     assert len(seen) >= 4, seen
 
@@ -43,7 +43,7 @@ def test_a_tie_after_is_a_tie_only_if_gamma_shares_in_it():
     twice = judge(*(np.vstack([side, [[5000], [5160]]]) for side in LINE), 5)  # either far pair may merge
     assert (twice.verdict, twice.gap_after) == ("violation", 0)
     mirrored = np.array([0, 1, 1, 1, 1, 1, 0, 2, 2, 3, 4]), np.array([0, 1, 1, 1, 1, 1, 0, 2, 3, 4, 4])
-    assert not any(reprove(replace(twice, labels_after=labels))[1] for labels in mirrored)
+    assert all(reprove(replace(twice, labels_after=labels)).verdict == "violation" for labels in mirrored)
 
 
 def test_measures_of_known_violations():
@@ -66,7 +66,7 @@ def test_points_may_coincide_unless_they_must_be_distinct():
 @pytest.mark.parametrize("points", [[0, 0, 0, 0], [0, 0, 5, 5], [0, 1, 3, 7], ["0", "1e-400", "1e400", "3e400"]])
 def test_json_is_strict_on_degenerate_input(points, k):
     case = check(points, points, k)
-    assert case.verdict in ("tie", "consistent") and reprove(case)[1] == []
+    assert case.verdict in ("tie", "consistent") and reprove(case) is case
     json.dumps(case.to_json(), allow_nan=False)
 
 

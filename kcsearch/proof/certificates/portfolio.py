@@ -1,0 +1,135 @@
+"""Finds a proof that the checker accepts, by trying the rules that suit the points with ever larger budgets.
+
+Budgets are counted in the checker's steps and the solver's work, so the same points give the same certificate unless
+time ends first.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from fractions import Fraction
+from functools import partial
+from itertools import chain
+from math import inf
+
+from kcsearch.arrays import Integers, Labels
+from kcsearch.checker.check import ZOOM, Undecided, Wrong
+from kcsearch.deadline import Deadline
+from kcsearch.proof.certificates.duals import dual_proof
+from kcsearch.proof.certificates.parts import sample_bounds
+from kcsearch.proof.certificates.replayed import replayed_proofs
+from kcsearch.proof.certificates.trials import Made, OutOfSteps, Proof, Refuted, Trials
+from kcsearch.proof.solver.problem import Problem
+
+FIRST_STEPS = 100_000  # of the checker, for each proof in the first round
+FIRST_STEPS_PER_POINT = 1000  # and so many more: enough for a thousand sorts
+GROWTH = 6  # of the budgets, from round to round
+WORK_PER_STEP = 2  # a maker may do so much more, since the check of what it finishes is seldom in vain
+
+Attempt = Callable[[Proof, Fraction, float], Proof]  # a trial of a proof of a bound, within so many steps
+Maker = Callable[[Problem, float, Deadline], Made]
+
+MAKERS: tuple[Maker, ...] = (dual_proof,)
+
+
+def prove_optimum(X: Integers, labels: Labels, deadline: Deadline) -> tuple[Proof, bool] | None:
+    """A proof that a partition is optimal.
+
+    Parameters
+    ----------
+    X, labels
+        Integer points, and a partition of them.
+    deadline
+        When to give up.
+
+    Returns
+    -------
+    tuple of dict and bool, or None
+        The proof, and whether no other partition costs the same. None if none was found in time.
+
+    Raises
+    ------
+    Refuted
+        If a cheaper partition turns up.
+    """
+    problem = _problem(X, labels)
+    cost = problem.incumbent.cost
+    if cost == 0:  # the checker reads no proof of that
+        return {"rule": "enumeration", "zoom": ZOOM}, problem.k in (problem.n, len(problem.distinct.rows))
+    if problem.has_at_most(problem.k):
+        raise Refuted("the labels are not optimal: a partition costs 0")
+    trials = Trials(X, problem.k, deadline)
+    for _, proof in _accepted(problem, cost, partial(trials.optimum, labels=labels), deadline, is_exact=True):
+        return proof, not trials.tied
+    return None
+
+
+def prove_bound(X: Integers, labels: Labels, goal: Fraction, deadline: Deadline) -> tuple[Fraction, Proof | None]:
+    """The highest lower bound on the optimum, up to a goal, for which a proof is found in time.
+
+    Parameters
+    ----------
+    X, labels
+        Integer points, and a good partition of them.
+    goal
+        A bound that is known to hold.
+    deadline
+        When to settle for less.
+
+    Returns
+    -------
+    bound : Fraction
+    proof : dict or None
+        None for a bound of 0.
+    """
+    problem = _problem(X, labels)
+    best: tuple[Fraction, Proof | None] = Fraction(0), None
+    if goal == 0:
+        return best
+    seconds = deadline.left()
+    samples = sample_bounds(problem, Deadline(None if seconds is None else seconds / 3))
+    trials = Trials(X, problem.k, deadline)
+    for bound, proof in chain(samples, _accepted(problem, goal, trials.bound, deadline, is_exact=False)):
+        if bound >= goal:
+            return goal, proof
+        if bound > best[0]:
+            best = bound, proof
+    return best
+
+
+def _problem(X: Integers, labels: Labels) -> Problem:
+    problem = Problem(X, int(labels.max()) + 1)
+    problem.update(labels)
+    return problem
+
+
+def _accepted(
+    problem: Problem, goal: Fraction, attempt: Attempt, deadline: Deadline, is_exact: bool
+) -> Iterator[tuple[Fraction, Proof]]:
+    """Proofs that passed a trial, each after its bound. Unless `is_exact`, a bound may fall short of the goal."""
+    series = replayed_proofs(problem)
+    makers = list(MAKERS)
+    steps = FIRST_STEPS + FIRST_STEPS_PER_POINT * problem.n
+    while (series or makers) and deadline.left() != 0:
+        unfinished: list[Iterator[Proof]] = []
+        for proofs in series:
+            for proof in proofs:
+                try:
+                    yield goal, attempt(proof, goal, steps)
+                except OutOfSteps:
+                    unfinished.append(chain([proof], proofs))
+                    break
+                except (Wrong, Undecided):
+                    if deadline.left() == 0:
+                        return
+        series = unfinished
+        for maker in list(makers):
+            made = maker(problem, WORK_PER_STEP * steps, deadline)
+            if problem.incumbent.cost < goal:
+                raise Refuted(f"the labels are not optimal: a partition costs {problem.incumbent.cost}")
+            if not made.can_go_on:
+                makers.remove(maker)
+            if made.bound >= goal or (made.bound > 0 and not is_exact):
+                bound = min(made.bound, goal)
+                with suppress(Wrong, Undecided):
+                    yield bound, attempt(made.proof, bound, inf)
+        steps *= GROWTH
