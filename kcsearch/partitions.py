@@ -7,6 +7,8 @@ import numpy as np
 
 from kcsearch.arrays import Floats, Integers, Labels, Whole, exact_square_sum, exact_sums, magnitude
 
+MOST_FOR_A_TABLE = 500  # clusters; beyond, a table of all pairs of them is nearly empty, and slow to match
+
 
 def canonical(labels: Labels) -> Labels:
     """The same partition, with clusters numbered in the order of their first points."""
@@ -94,8 +96,24 @@ def matched(first: Labels, second: Labels, weights: Labels | None = None) -> Lab
     """`second`, with its clusters renamed to agree with `first` on as many points as possible."""
     from scipy.optimize import linear_sum_assignment  # slow to import, and queries never need it
 
+    k = int(max(first.max(), second.max())) + 1
+    if k > MOST_FOR_A_TABLE:
+        return _sparse_matching(first, second, weights, k)[second]
     _, names = linear_sum_assignment(overlaps(second, first, weights), maximize=True)
     return names[second]
+
+
+def _sparse_matching(first: Labels, second: Labels, weights: Labels | None, k: int) -> Labels:
+    """The new name of each cluster of `second`, from only those pairs of clusters that share points."""
+    from scipy import sparse
+    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+
+    shared = sparse.csr_array((np.ones(len(first)) if weights is None else weights, (second, first)), shape=(k, k))
+    # Every cluster must be matched, so each gets a spare column. An edge cannot weigh 0, so all get 1 more.
+    shared.data += 1
+    _, names = min_weight_full_bipartite_matching(sparse.hstack([shared, sparse.eye_array(k)]), maximize=True)
+    names[names >= k] = np.setdiff1d(np.arange(k), names)
+    return names.astype(np.int64)
 
 
 def moved(first: Labels, second: Labels, weights: Labels | None = None) -> int:

@@ -1,8 +1,10 @@
+from itertools import permutations
+
 import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
-from kcsearch.partitions import adjusted_rand, canonical, cost
+from kcsearch.partitions import adjusted_rand, canonical, cost, matched
 from tests import naive
 
 
@@ -24,3 +26,14 @@ def test_the_cost_is_exact_at_any_width(bits):
 @pytest.mark.parametrize("names", [[2, 0, 3], [10**12, -1, 5], ["b", "c", "a"]])
 def test_clusters_are_numbered_as_they_appear(names):
     assert canonical(np.array(names)[[0, 0, 1, 0, 2, 1]]).tolist() == [0, 0, 1, 0, 2, 1]
+
+
+@pytest.mark.parametrize("most_for_a_table", [0, 500])
+def test_the_matching_keeps_as_many_points_as_any_renaming(most_for_a_table, monkeypatch):
+    monkeypatch.setattr("kcsearch.partitions.MOST_FOR_A_TABLE", most_for_a_table)
+    random = np.random.default_rng(0)
+    for _ in range(50):
+        first, second = random.integers(5, size=(2, 9))
+        renamed = matched(first, second)
+        assert np.array_equal(canonical(renamed), canonical(second))
+        assert (renamed == first).sum() == max((np.array(p)[second] == first).sum() for p in permutations(range(5)))

@@ -13,7 +13,8 @@ from kcsearch.deadline import Deadline, OutOfTime
 from kcsearch.errors import InputError
 from kcsearch.measures.statistics import measured
 from kcsearch.partitions import cost
-from kcsearch.points import Columns, PointsLike, common_scale, read_points
+from kcsearch.points import Columns, Points, PointsLike, common_scale, read_points
+from kcsearch.proof.solver.portfolio import Optimum
 from kcsearch.proof.transform import Miss
 from kcsearch.proof.verdict import Evidence, check_sides, conclude, gather, optimum_of_side
 from kcsearch.rounding import shown
@@ -72,7 +73,7 @@ def check(
     padded = _padded(X, Y)
     check_sides(padded, Y, k)
 
-    first = optimum_of_side("before", X, k, None, deadline, None)
+    first = _optimum_before(sides[0], k, scale, deadline)
     evidence = gather(padded, Y, k, work=None, deadline=deadline, first=first)
     case = conclude(evidence, scale=scale)
     if case.verdict == "invalid" and evidence.miss and not exact:
@@ -81,6 +82,14 @@ def check(
     case = replace(case, column_names=list(names) if names else None)
     deadline.extend(STATISTICS_SECONDS)
     return measured(case, thorough=True, deadline=deadline)
+
+
+def _optimum_before(points: Points, k: int, scale: Fraction, deadline: Deadline) -> Optimum:
+    """Proven on the side's own numbers, which are the narrowest, with its costs then put on the common scale."""
+    found = optimum_of_side("before", points.whole, k, None, deadline, None)
+    unit = (points.scale / scale) ** 2
+    runner_up = None if found.runner_up is None else found.runner_up * unit
+    return found._replace(cost=found.cost * unit, lower_bound=found.lower_bound * unit, runner_up=runner_up)
 
 
 def _padded(X: Integers, Y: Integers) -> Integers:

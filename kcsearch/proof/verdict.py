@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kcsearch.arrays import Integers, Labels, first_equal, integers
+from kcsearch.arrays import Integers, Labels, Whole, first_equal, integers
 from kcsearch.case import Case, Verdict
 from kcsearch.deadline import NEVER, PIECE, Deadline, OutOfTime
 from kcsearch.errors import InputError, RunError
@@ -159,7 +159,7 @@ def conclude(evidence: Evidence, *, scale: Fraction | None = None, distinct: boo
 
 
 def optimum_of_side(
-    side: str, X: Integers, k: int, work: int | None, deadline: Deadline, hint: Labels | None, solver: Solver = optimum
+    side: str, X: Whole, k: int, work: int | None, deadline: Deadline, hint: Labels | None, solver: Solver = optimum
 ) -> Optimum:
     """The optimum of the side "before" or "after", with its progress reported to the deadline."""
 
