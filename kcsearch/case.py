@@ -15,7 +15,7 @@ import kcsearch
 from kcsearch.arrays import Floats, Integers, Labels, integers
 from kcsearch.errors import InputError
 from kcsearch.fields import DERIVED, FIELDS, FORMAT, CaseFields, Verdict
-from kcsearch.partitions import adjusted_rand, matched, overlaps
+from kcsearch.partitions import adjusted_rand, matched
 from kcsearch.similarity import KEY_DIGITS, similarity_key
 
 if TYPE_CHECKING:
@@ -124,8 +124,11 @@ class Case(CaseFields):
     @cached_property
     def breaks_refinement(self) -> bool:
         """Whether this is a violation in which some cluster after mixes clusters of Γ."""
-        sources = np.count_nonzero(overlaps(self.labels_before, self.labels_after), axis=0)
-        return self.verdict == "violation" and bool(sources.max() > 1)
+        if self.verdict != "violation":
+            return False
+        source = np.empty(self.labels_after.max() + 1, np.int64)
+        source[self.labels_after] = self.labels_before  # where one point of each cluster after came from
+        return bool((source[self.labels_after] != self.labels_before).any())
 
     @cached_property
     def adjusted_rand_index(self) -> float:

@@ -13,17 +13,21 @@ from kcsearch.bounds import most_moved
 from kcsearch.cli.common import main, say, show_record, show_rows
 from kcsearch.cli.options import db_option, filter_options, format_option, sort_option
 from kcsearch.cli.rows import FOR_READING, Row, chosen_columns, only_columns, write_rows
+from kcsearch.fields import DERIVED, FIELDS
 from kcsearch.outputs import check_outputs
 
 if TYPE_CHECKING:
+    from kcsearch.arrays import Integers
     from kcsearch.case import Case
     from kcsearch.store.effort import Cell, Effort
 
 LIST_LIMIT = 20  # a screenful
 SHOWN_POINTS = 20  # more would push the result off the screen
+SHOWN_AXES = 8
 SHOWN_ROW_NUMBERS = 10  # in the first sentence
 COORDINATE_DIGITS = 15  # a float that was typed as a decimal shows as it was typed
 COST_DIGITS = 10
+NOT_LISTED = ("id", "before", "after", "labels_before", "labels_after", "scale")  # among the fields of `show`
 
 # What fits in a terminal. The formats for programs have every column.
 LIST_COLUMNS = ("id", "verdict", "n", "d", "k", "moved", "strength", "geometry", "transform")
@@ -153,29 +157,34 @@ def show(id: str, plot: str | None, everything: bool, form: str, db: str) -> Non
     show_case(case, form, everything)
 
 
-def show_case(case: "Case", form: str, everything: bool = False) -> None:
-    """The result in a sentence, the points, of which those that move come first, and then the fields."""
-    record = case.to_json()
+def show_case(case: "Case", form: str, everything: bool = False, *, with_id: bool = True) -> None:
+    """The result in a sentence, the points, of which those that move come first, and then the fields.
+
+    The id hashes every coordinate, which takes long for millions of them, so a table can go without it.
+    """
     if form == "json":
-        show_record(record, form)
+        show_record(case.to_json(), form)
         return
     click.echo(f"{_result(case)}\n")
 
-    moved = case.moved_rows
-    stayed = sorted(set(range(case.n)) - set(moved))
-    rows = moved + stayed
-    if not everything and case.n > SHOWN_POINTS:
-        rows = (moved or stayed)[:SHOWN_POINTS]
-    show_rows(_points(case, rows), form)
-    if len(rows) < case.n:
-        say(f"These are {len(rows):,} of {case.n:,} points; `show --all` and --format json have them all.")
+    rows = case.moved_rows
+    if everything or case.n <= SHOWN_POINTS:
+        rows += sorted(set(range(case.n)) - set(rows))
+    else:
+        rows = rows[:SHOWN_POINTS] or list(range(SHOWN_POINTS))
+    axes = case.d if everything else min(case.d, SHOWN_AXES)
+    show_rows(_points(case, rows, axes), form)
+    if len(rows) < case.n or axes < case.d:
+        dimensions = f", in {axes} of {case.d:,} dimensions" if axes < case.d else ""
+        say(f"Shown: {len(rows):,} of {case.n:,} points{dimensions}. `show --all` and --format json have all.")
     click.echo()
 
-    for name in ("format", "before", "after", "labels_before", "labels_after", "scale"):
-        record.pop(name, None)
+    record: dict[str, Any] = {"id": case.id} if with_id else {}
+    record |= {"verdict": case.verdict, "n": case.n, "d": case.d}
+    record |= {field.name: getattr(case, field.name) for field in FIELDS + DERIVED if field.name not in NOT_LISTED}
     record["cost_before"] = _decimal(case.user_cost_before, COST_DIGITS)
     record["cost_after"] = _decimal(case.user_cost_after, COST_DIGITS)
-    show_record({"id": case.id, "verdict": case.verdict, "n": case.n, "d": case.d} | record, form)
+    show_record({name: value for name, value in record.items() if value is not None}, form)
 
 
 def _result(case: "Case") -> str:
@@ -198,12 +207,12 @@ def _row_numbers(rows: list[int]) -> str:
     return f"{'row' if len(rows) == 1 else 'rows'} {listed}{rest}, counting from 0"
 
 
-def _points(case: "Case", rows: list[int]) -> list[Row]:
-    def in_user_units(point: list[int]) -> str:
-        if case.scale is None or case.scale == 1:
-            return str(point)
-        numbers = (_decimal(value * case.scale, COORDINATE_DIGITS) for value in point)
-        return f"[{', '.join(numbers)}]"
+def _points(case: "Case", rows: list[int], axes: int) -> list[Row]:
+    def in_user_units(side: "Integers", row: int) -> str:
+        point = side[row, :axes].tolist()
+        if case.scale is not None and case.scale != 1:
+            point = [_decimal(value * case.scale, COORDINATE_DIGITS) for value in point]
+        return f"[{', '.join(map(str, point))}{', ...' if axes < case.d else ''}]"
 
     labels_after = case.matched_labels_after
     table: list[Row] = []
@@ -214,8 +223,8 @@ def _points(case: "Case", rows: list[int]) -> list[Row]:
             {
                 "row": row,
                 "cluster": str(old) if old == new else f"{old} -> {new}",
-                "before": in_user_units(case.before[row].tolist()),
-                "after": in_user_units(case.after[row].tolist()),
+                "before": in_user_units(case.before, row),
+                "after": in_user_units(case.after, row),
             }
         )
     return table
