@@ -5,6 +5,7 @@ from .checking.verify import verify as verify
 from .claiming.claims import claims as claims
 from .engine.prove import prove as prove
 from .engine.search import search as search
+from .engine.solve import solve as solve
 from .engine.study import export_study as export_study
 from .errors import InputError as InputError
 from .errors import RunError as RunError
@@ -24,7 +25,6 @@ from .measures.hypothesis import Hypothesis as Hypothesis
 from .points import read_points as read_points
 from .proof.certificates import certify as certify
 from .proof.separation import separation as separation
-from .proof.solve import solve as solve
 from .reporting.page import report as report
 from .reporting.plot import plot_case as plot_case
 from .shrinking.passes import shrink as shrink

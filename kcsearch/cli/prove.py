@@ -1,4 +1,4 @@
-"""`prove`."""
+"""The command that retries the stored cases whose proofs ran out of budget."""
 
 import sys
 from typing import Any
@@ -16,6 +16,7 @@ from kcsearch.cli.progress import StatusLine
 @click.option("--limit", type=int, help="Try at most so many, best first.")
 @click.option("--workers", type=int, help="The default is one for each core; 0 runs in this process, without Ray.")
 @click.option("--address", help="Run on this Ray cluster.")
+@click.option("--checkpoint", metavar="FOLDER", help="Save long proofs here, and go on from what is saved.")
 @sort_option
 @filter_options
 @format_option()
