@@ -20,6 +20,7 @@ from kcsearch.kernels.seeding import GIVEN, PLAIN, RANDOM
 from kcsearch.kernels.simd import LANES, WIDE
 from kcsearch.kernels.summary import means_and_cost, measure_distinct
 from kcsearch.limits import check_shape
+from kcsearch.points import coordinate_array
 
 SAME_COST = 1e-9  # relative
 MAX_RESTARTS = 100_000_000
@@ -181,6 +182,8 @@ def _as_floats(values: Any, name: str) -> Floats:
 
 
 def _as_points(X: Any) -> Floats:
+    if type(X) is not np.ndarray:
+        X = coordinate_array(X)
     X = _as_floats(X, "X")
     if X.ndim != 2:
         raise InputError(f"X must have the shape (n, d), not {X.shape}")

@@ -2,12 +2,13 @@ from fractions import Fraction
 from itertools import product
 
 import numpy as np
+import pandas
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.cluster import KMeans
 
-from kcsearch import InputError, kmeans
+from kcsearch import InputError, kmeans, solve
 from kcsearch.kernels.kmeans import hit_rate, local_optima
 from tests import naive
 
@@ -279,3 +280,8 @@ def test_any_setting_of_threads_gives_the_result(monkeypatch, threads):
 def test_no_seed_draws_one():
     X = np.random.default_rng(0).random((200, 4))
     assert (kmeans(X, 9, seed=None).costs != kmeans(X, 9, seed=None).costs).any()
+
+
+def test_a_data_frame_has_the_columns_that_solve_takes():
+    frame = pandas.DataFrame({"x": [0, 1, 10, 11], "target": [0, 50, 0, 50], "name": list("abcd")})
+    assert kmeans(frame, 2).cost == solve(frame, 2).cost == 1
