@@ -17,6 +17,7 @@ from kcsearch.deadline import Deadline
 from kcsearch.proof.certificates.duals import dual_proof
 from kcsearch.proof.certificates.parts import sample_bounds
 from kcsearch.proof.certificates.replayed import replayed_proofs
+from kcsearch.proof.certificates.semidefinite import semidefinite_proof
 from kcsearch.proof.certificates.trials import Made, OutOfSteps, Proof, Refuted, Trials
 from kcsearch.proof.solver.problem import Problem
 
@@ -28,7 +29,7 @@ WORK_PER_STEP = 2  # a maker may do so much more, since the check of what it fin
 Attempt = Callable[[Proof, Fraction, float], Proof]  # a trial of a proof of a bound, within so many steps
 Maker = Callable[[Problem, float, Deadline], Made]
 
-MAKERS: tuple[Maker, ...] = (dual_proof,)
+MAKERS: tuple[Maker, ...] = (semidefinite_proof, dual_proof)
 
 
 def prove_optimum(X: Integers, labels: Labels, deadline: Deadline) -> tuple[Proof, bool] | None:

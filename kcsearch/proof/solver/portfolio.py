@@ -14,6 +14,7 @@ from kcsearch.errors import RunError
 from kcsearch.limits import check_shape
 from kcsearch.proof.solver import branch_and_bound, column_generation, heaps, heuristics, line, two_means
 from kcsearch.proof.solver.problem import Problem, Steps
+from kcsearch.proof.solver.semidefinite import tree as semidefinite
 from kcsearch.proof.solver.turns import Method, Progress, Turn, prove_equivalent, race, take_turns
 from kcsearch.proof.solver.workers import Workers
 
@@ -165,6 +166,7 @@ def _turns(problem: Problem) -> list[Turn]:
     return [
         *turns,
         Turn("column generation", column_generation.prove, delay, handicap=4 if outdone else 1),
+        Turn("semidefinite", semidefinite.prove, semidefinite.delay(problem), handicap=1 / 4),
         Turn("restarts", heuristics.improve, min(delay, FIRST_PARTITION_WORK), handicap=4),
         Turn("samples", _bound_by_samples, DEFAULT_WORK / 2, handicap=8),
     ]
