@@ -1,5 +1,6 @@
 """Families of data sets whose points are spread out. Planted sites are in `sites`."""
 
+from math import sqrt
 from typing import Protocol
 
 import numpy as np
@@ -24,6 +25,11 @@ def apportion(total: int, shares: Floats, least: Labels | int = 1) -> Labels:
     """Whole numbers of at least `least` that add up to `total`, with the rest given out by `shares`."""
     least = np.broadcast_to(least, len(shares))
     return least + np.diff(np.rint(np.cumsum(shares) / shares.sum() * (total - least.sum())), prepend=0).astype(int)
+
+
+def grid_spacing(n: int, d: int) -> float:
+    """The spacing of n points on a cubic grid. In many dimensions they would not fill one, and it is taken as a half."""
+    return min(1 / (sqrt(d) * (n ** (1 / d) - 1)), 0.5)
 
 
 def _members(n: int, k: int, ask: Ask) -> Labels:

@@ -11,6 +11,7 @@ import numpy as np
 from kcsearch.arrays import Floats, Labels
 from kcsearch.kernels.jit import fast, step
 from kcsearch.partitions import means
+from kcsearch.space.distances import square_between, squares_from
 from kcsearch.space.layout import CALL_WORK
 
 CALL_PAIRS = 1000 * CALL_WORK  # pairs × dimensions in one call of a kernel
@@ -109,18 +110,6 @@ class Placement:
         return sites
 
 
-@step
-def squares_from(columns: Floats, i: int, first: int, squares: Floats) -> None:
-    """Fill `squares` with the squared distances from site i to the sites from `first` on, given by axis (d, m)."""
-    for j in range(len(squares)):
-        squares[j] = 0.0
-    for axis in range(len(columns)):
-        own = columns[axis, i]
-        others = columns[axis, first:]
-        for j in range(len(squares)):
-            squares[j] += (others[j] - own) * (others[j] - own)
-
-
 @fast
 def _tighten(
     before: Floats, after: Floats, starts: Labels, slack: Floats, changed: Labels, site: int, sweep: int, sweeps: int
@@ -143,8 +132,8 @@ def _tighten(
             count = site - first if sweep == 0 else end - first if changed[site] >= sweep else 0
             allowed = scratch[0, :count]
             now = scratch[1, :count]
-            squares_from(before, site, first, allowed)
-            squares_from(after, site, first, now)
+            squares_from(before[:, site], before, first, allowed)
+            squares_from(after[:, site], after, first, now)
             work += count * (d + 4)
             for j in range(count):
                 allowed[j] = sqrt(allowed[j]) * (1 + 1e-12) - slack[site] - slacks[j]
@@ -168,10 +157,7 @@ def _tighten(
 
 @step
 def _draw_together(columns: Floats, i: int, j: int, allowed: float, spare: float) -> None:
-    square = 0.0
-    for axis in range(len(columns)):
-        square += (columns[axis, i] - columns[axis, j]) * (columns[axis, i] - columns[axis, j])
-    now = sqrt(square)
+    now = sqrt(square_between(columns[:, i], columns[:, j]))
     if now > allowed:
         wanted = max(allowed * (1 - 1e-9) - OVERSHOOT * (now - allowed + spare), allowed / 2)
         for axis in range(len(columns)):
@@ -216,8 +202,8 @@ def _push(
             if work > CALL_PAIRS:
                 return site, clear, shift
             work += first * (d + 4)
-            squares_from(before, site, 0, room)
-            squares_from(after, site, 0, squares)
+            squares_from(before[:, site], before, 0, room)
+            squares_from(after[:, site], after, 0, squares)
             # A pair is too near for shifts within √room of the one that brings it abreast.
             is_blocked = False
             for j in range(first):

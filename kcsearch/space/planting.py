@@ -1,35 +1,38 @@
 """The free transform of a planted layout: every site moves by itself, on both sides.
 
-The optimizer knows only the partitions that it is told of. So after each run, k-means restarts look for those that it
-overlooked, and they join the constraints, as in a cutting-plane method.
-"""
+It goes in stages, each of which starts where the last one ended:
 
-from math import inf
+1. Maximize the margin, which gives the sites their shape. Most starts that fail do so here, and cheaply.
+2. If the points are to be spread out, move the heaps apart as if they were balls, and then dissolve them into points.
+3. Keep a safe margin, and raise γ and the spacing together until they reach their bounds.
+4. Keep the bounds, and maximize the aim.
+"""
 
 import numpy as np
 
-from kcsearch.arrays import Floats, Labels
-from kcsearch.kernels.jit import fast
-from kcsearch.partitions import moved
+from kcsearch.arrays import Floats
+from kcsearch.space.cuts import STEPS, solve
+from kcsearch.space.geometries import grid_spacing
 from kcsearch.space.layout import Candidate, Effort, Goal, Layout
-from kcsearch.space.optimizer.problem import AFTER, BEFORE, GAMMA, MARGIN
+from kcsearch.space.optimizer.problem import BEFORE, GAMMA, MARGIN, SPACING
 from kcsearch.space.optimizer.rounds import Optimizer
 from kcsearch.space.placement import enforce
-from kcsearch.space.rivals import assess, cost, optima
+from kcsearch.space.rivals import assess
+from kcsearch.space.starts import both_sides, dissolved
+from kcsearch.space.steering import reweigh
 
 # Penalties, round by round.
 SHAPING = (8, 20, 50)  # low enough for a random start to find its shape
 HOLDING = (100, 300)  # high enough for a shape to survive new constraints
-FINISHING = (1000, 5000)  # constraints then hold well within a thin margin
-STEPS = 100
+TRADING = (1000, 1000, 3000)  # the margin must not give way to another aim, or the sites fall into a tie
+FINISHING = (3000, 10_000)
 
-MOST_CUTS = 10  # rounds of adding the partitions that the last solution overlooked
 HOPELESS = 2e-3  # the identity on a tie has margin 0 and attracts every start that fails
 THINNEST = 1e-6  # a warm start is followed down to this margin
 SAFE_MARGIN = 2e-3  # what is left of the margin when something else is the aim
-CLOSE = 1.5  # times the cost of Γ; a dearer partition seldom comes to matter
-SAME_COST = 1e-7  # relative
-GAMMA_SPARE = 1.001  # a bound on γ is passed by this factor, so that it survives snapping
+HEAP_MARGIN = 0.3  # the share of their margin that heaps keep as they move apart; dissolving them takes the rest
+SPARE = 1.005  # bounds are passed by this factor, so that they survive the penalties and snapping
+ARRIVAL = 0.3  # the t at which the bounds are met; the penalties suit a t of about this size
 
 
 def plant(layout: Layout, goal: Goal, effort: Effort) -> Candidate | None:
@@ -40,143 +43,104 @@ def plant(layout: Layout, goal: Goal, effort: Effort) -> Candidate | None:
     layout
         With `labels` and `rival`. With `after` too, refinement continues from there and keeps the shape.
     goal
-        Its bounds on γ and the strength become constraints. The caller sees to the weights and the spacing.
+        The aim, the bounds and the extra dimensions.
     effort
         Counts the work.
 
     Returns
     -------
     Candidate or None
-        None if this start leads to no violation. A candidate may fall short of the bounds.
+        None if this start leads to no violation. A candidate may fall short of the bounds. Its weights may differ
+        from the layout's, and if it is spread out they are all 1.
     """
-    optimizer = start(layout, goal, effort)
-    is_warm = layout.after is not None
-    hopeless = THINNEST if is_warm else HOPELESS
-    if not solve(optimizer, HOLDING if is_warm else SHAPING, goal, hopeless):
+    weighed = reweigh(layout, goal)
+    if weighed is None:
         return None
-    if goal.aim == "separation" or goal.least("gamma") > 1:
-        _separate(optimizer, goal)
-    return finish(optimizer)
+    optimizer = _optimizer(weighed, goal, effort)
+    d = layout.points.shape[1]
+    spacing = max(layout.spacing, goal.least("spacing"))
+    is_spread = spacing > 0 or goal.aim == "spacing"
+    has_heaps = weighed.weights.max() > 1
+
+    margin = SAFE_MARGIN
+    if layout.after is None or has_heaps or not is_spread:  # else the margin would draw spread points into heaps
+        penalties, hopeless = (SHAPING, HOPELESS) if layout.after is None else (HOLDING, THINNEST)
+        if not solve(optimizer, penalties, goal, hopeless):
+            return None
+        if optimizer.t < goal.least("strength"):
+            return _finish(optimizer)
+        margin = min(margin, optimizer.t / 2)
+    if is_spread and has_heaps:
+        optimizer = _dissolve(optimizer, d, spacing, goal)
+
+    bounds = np.zeros(3)
+    bounds[MARGIN] = max(margin, SPARE**4 * goal.least("strength"))
+    bounds[GAMMA] = 1 - 1 / (SPARE * goal.least("gamma")) if goal.least("gamma") >= 1 else 0
+    bounds[SPACING] = SPARE * spacing
+    if not _pursue(optimizer, bounds, d, goal):
+        return None
+    return _finish(optimizer)
 
 
-def start(layout: Layout, goal: Goal, effort: Effort) -> Optimizer:
+def _optimizer(layout: Layout, goal: Goal, effort: Effort) -> Optimizer:
     """The optimizer of a planted layout, set to maximize the margin within the goal's upper bounds."""
     assert layout.labels is not None and layout.rival is not None
-    weights = layout.weights.astype(np.int64)
-    labels = layout.labels.astype(np.int64)
-    rival = layout.rival.astype(np.int64)
-    m, d = layout.points.shape
-    before, after = np.zeros((2, m, d + goal.extra_dimensions))
-    before[:, :d] = layout.points
-    if layout.after is None:
-        _collapse_pieces(before, weights, labels, rival, int(labels.max()) + 1, after)
-    else:
-        after[:, : layout.after.shape[1]] = layout.after
-    if goal.extra_dimensions and not after[:, d:].any():
-        after[:, d:] = lift(before, weights, labels, goal.extra_dimensions)
-    effort.work += 60
-    optimizer = Optimizer(before, after, weights, labels, rival, effort)
+    before, after = both_sides(layout, goal.extra_dimensions)
+    optimizer = Optimizer(before, after, layout.weights, layout.labels, layout.rival, effort)
+    optimizer.forbid(BEFORE, optimizer.rival[None])
     if goal.aim == "strength" or goal.least("strength"):
         optimizer.full_move = 0
-    optimizer.most_drop = 0.9 * goal.most("strength")
-    optimizer.most_gamma = max(goal.most("gamma") / GAMMA_SPARE**5, 1.0)
+    optimizer.most_drop = goal.most("strength") / SPARE**10
+    optimizer.most_gamma = max(goal.most("gamma") / SPARE, 1.0)
+    effort.work += 100
     return optimizer
 
 
-def lift(before: Floats, weights: Labels, labels: Labels, count: int) -> Floats:
-    """(m, count): a start in the extra dimensions. Columns of zeros would have no gradient, and stay as they are."""
-    radius = np.sqrt(cost(before, weights, labels) / weights.sum())
-    return 0.05 * radius * np.random.default_rng(0).normal(size=(len(before), count))
+def _dissolve(heaps: Optimizer, d: int, spacing: float, goal: Goal) -> Optimizer:
+    """An optimizer of single points, which start as lattices about the heaps."""
+    unit = grid_spacing(heaps.n, d)
+    heaps.levels[MARGIN] = max(HEAP_MARGIN * heaps.t, goal.least("strength")), 0
+    heaps.levels[SPACING] = 0, unit
+    heaps.t = 0.02
+    solve(heaps, TRADING, goal)
+    reached = max(heaps.t, 0.02) * unit
+    start = reached if goal.aim == "spacing" else min(reached, spacing)
+    diameter = np.ptp(heaps.before, axis=0).max()
+    before, after = dissolved(heaps.before, heaps.after, heaps.weights, d, 0.8 * start * diameter)
+    site = np.repeat(np.arange(len(heaps.weights)), heaps.weights)
+    layout = Layout(before[:, :d], np.ones(heaps.n, np.int64), heaps.labels[site], heaps.rival[site], after)
+    points = _optimizer(layout, goal, heaps.effort)
+    points.forbid(BEFORE, heaps.forbidden(BEFORE)[:, site])
+    return points
 
 
-def solve(optimizer: Optimizer, penalties: tuple[float, ...], goal: Goal, hopeless: float = -inf) -> bool:
-    """Run the optimizer until no overlooked partition threatens its margin. False if t falls to `hopeless`."""
-    keeps_rival = goal.aim == "moved" or any(bound.name in ("share", "moved") for bound in goal.bounds)
-    optimizer.forbid(BEFORE, optimizer.rival[None])
-    for _ in range(MOST_CUTS):
-        if not optimizer.run(penalties, STEPS, hopeless) > hopeless:
+def _pursue(optimizer: Optimizer, bounds: Floats, d: int, goal: Goal) -> bool:
+    """Reach the `bounds` on the three levels, or come as near as possible, and then maximize the aim."""
+    aim = {"separation": GAMMA, "spacing": SPACING}.get(goal.aim, MARGIN)
+    rising = [level for level in (GAMMA, SPACING) if level != aim and bounds[level]]
+    if not rising and aim == MARGIN:
+        return True
+    optimizer.levels[:] = 0
+    optimizer.levels[MARGIN, 0] = bounds[MARGIN]
+    if rising:
+        optimizer.levels[rising, 1] = bounds[rising] / ARRIVAL
+        optimizer.t = ARRIVAL / 2
+        if not solve(optimizer, TRADING, goal, hopeless=0, enough=1.1 * ARRIVAL):
             return False
-        is_threatened = _cut_before(optimizer)
-        if keeps_rival:
-            is_threatened |= _cut_after(optimizer)
-        if not is_threatened:
-            break
-    return True
+        if optimizer.t < ARRIVAL:
+            return True
+        optimizer.levels[rising, 0] = bounds[rising]
+        optimizer.levels[rising, 1] = 0
+    optimizer.levels[aim] = 0, grid_spacing(optimizer.n, d) if aim == SPACING else 1
+    optimizer.t = bounds[MARGIN] if aim == MARGIN else ARRIVAL / 2
+    return solve(optimizer, TRADING, goal, hopeless=0)
 
 
-def finish(optimizer: Optimizer) -> Candidate | None:
+def _finish(optimizer: Optimizer) -> Candidate | None:
     """The candidate that the optimizer's sites make, once the constraints on pairs hold."""
-    if optimizer.run(FINISHING, STEPS) == -inf:
+    if not np.isfinite(optimizer.run(FINISHING, STEPS)):
         return None
     before = optimizer.before
     after = enforce(before, optimizer.after, optimizer.labels)
     optimizer.effort.work += 100
     return None if after is None else assess(before, after, optimizer.weights, optimizer.labels, optimizer.effort)
-
-
-def _separate(optimizer: Optimizer, goal: Goal) -> None:
-    """Trade margin for γ: as far as it goes if that is the aim, and otherwise just to the bound."""
-    margin = max(min(SAFE_MARGIN, optimizer.t / 2), 1.05 * goal.least("strength"))
-    optimizer.levels[MARGIN] = margin, 0
-    optimizer.levels[GAMMA] = 0, 1
-    optimizer.t = 0.1
-    solve(optimizer, HOLDING, goal)
-    needed = 1 - 1 / (GAMMA_SPARE * max(goal.least("gamma"), 1))
-    if goal.aim != "separation" and optimizer.t > needed:
-        optimizer.levels[MARGIN] = 0, 1
-        optimizer.levels[GAMMA] = needed, 0
-        optimizer.t = margin
-        solve(optimizer, HOLDING, goal)
-
-
-def _cut_before(optimizer: Optimizer) -> bool:
-    """Forbid the local optima before that come close to Γ. Returns whether one is within the margin."""
-    before = optimizer.before
-    costs, partitions = optima(before, optimizer.weights, optimizer.k, optimizer.effort)
-    leads = costs / cost(before, optimizer.weights, optimizer.labels) - 1
-    is_other = abs(leads) > SAME_COST
-    optimizer.forbid(BEFORE, partitions[is_other & (leads < CLOSE - 1 + optimizer.margin)][:8])
-    return bool((is_other & (leads < 0.9 * optimizer.margin)).any())
-
-
-def _cut_after(optimizer: Optimizer) -> bool:
-    """Forbid the partitions after that beat the rival, if they move fewer points. Returns whether they do."""
-    after = optimizer.after
-    weights = optimizer.weights
-    costs, partitions = optima(after, weights, optimizer.k, optimizer.effort)
-    ahead = partitions[costs < cost(after, weights, optimizer.rival) * (1 - SAME_COST)]
-    if not len(ahead) or moved(optimizer.labels, ahead[0], weights) >= moved(
-        optimizer.labels, optimizer.rival, weights
-    ):
-        return False
-    optimizer.forbid(AFTER, ahead[:4])
-    return True
-
-
-@fast
-def _collapse_pieces(before: Floats, weights: Labels, labels: Labels, rival: Labels, k: int, after: Floats) -> None:
-    """Write a start into `after`: each cluster stays, and each piece that the rival cuts from it nearly collapses.
-
-    The pieces move outwards, until they make up the whole cost of Γ.
-    """
-    m, d = before.shape
-    # Rows are pieces, and then clusters. The last column is the mass.
-    sums = np.zeros((k * k + k, d + 1))
-    for i in range(m):
-        for row in (labels[i] * k + rival[i], k * k + labels[i]):
-            sums[row, d] += weights[i]
-            for axis in range(d):
-                sums[row, axis] += weights[i] * before[i, axis]
-    stretch = whole_cost = pieces_cost = 1e-300
-    for _ in range(2):  # the first pass measures the costs, and so the stretch
-        for i in range(m):
-            piece = labels[i] * k + rival[i]
-            cluster = k * k + labels[i]
-            for axis in range(d):
-                home = sums[cluster, axis] / sums[cluster, d]
-                to_piece = sums[piece, axis] / sums[piece, d] - home
-                to_site = before[i, axis] - home
-                pieces_cost += weights[i] * to_piece * to_piece
-                whole_cost += weights[i] * to_site * to_site
-                after[i, axis] = home + stretch * to_piece + 0.1 * to_site
-        stretch = np.sqrt(whole_cost / pieces_cost)

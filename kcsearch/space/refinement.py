@@ -10,8 +10,10 @@ from kcsearch.space.fitting import fit, pick_rival
 from kcsearch.space.layout import Ask, Candidate, Effort, Goal, Layout
 from kcsearch.space.pinned import release
 from kcsearch.space.placement import is_transform
-from kcsearch.space.planting import lift, plant
+from kcsearch.space.planting import plant
 from kcsearch.space.rivals import assess, optima
+from kcsearch.space.starts import lifted
+from kcsearch.space.steering import moved_range
 from kcsearch.space.transforms import Motion
 from kcsearch.space.traps import harden
 
@@ -65,7 +67,7 @@ def refine(
     before = np.pad(layout.points.astype(float), ((0, 0), (0, goal.extra_dimensions)))
     partitions = optima(before, weights, k, effort)[1]
     labels = partitions[0] if layout.labels is None else layout.labels
-    least_moved = int(max(goal.least("moved"), np.ceil(goal.least("share") * weights.sum())))
+    least_moved, _ = moved_range(goal, int(weights.sum()))
     rival = pick_rival(before, weights, labels, partitions[1:], least_moved, ask, rng)
     return _transform(before, weights, labels, rival, transform, ask, rng, effort)
 
@@ -91,9 +93,6 @@ def _transform(
         return assess(before, after, weights, labels, effort) if is_transform(before, after, labels) else None
     after, rival = fit(before, weights, labels, rival, maps, rng, effort)
     if families.ends_free(transform):
-        start = after.copy()
-        is_extra = ~before.any(axis=0)
-        start[:, is_extra] += lift(before, weights, labels, is_extra.sum())
-        released = release(before, start, weights, labels, rival, effort)
+        released = release(before, lifted(before, after, weights, labels), weights, labels, rival, effort)
         after = after if released is None else released
     return assess(before, after, weights, labels, effort)

@@ -6,6 +6,7 @@ from kcsearch.arrays import Floats, Labels
 from kcsearch.kernels.jit import fast
 from kcsearch.kernels.kmeans import SAME_COST, local_optima
 from kcsearch.partitions import canonical, moved
+from kcsearch.space.distances import square_between
 from kcsearch.space.layout import CALL_WORK, Candidate, Effort
 
 RESTARTS = 64
@@ -95,9 +96,5 @@ def _squares_to_means(X: Floats, weights: Floats, labels: Labels, k: int) -> Flo
         for axis in range(d):
             sums[cluster, axis] /= sums[cluster, d]
         for i in range(m):
-            total = 0.0
-            for axis in range(d):
-                difference = X[i, axis] - sums[cluster, axis]
-                total += difference * difference
-            squares[i, cluster] = total
+            squares[i, cluster] = square_between(X[i], sums[cluster, :d])
     return squares

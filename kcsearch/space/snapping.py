@@ -8,6 +8,7 @@ from kcsearch.arrays import Floats, Integers, Labels, integers
 from kcsearch.kernels.jit import fast
 from kcsearch.limits import FLOAT32_EXACT
 from kcsearch.partitions import means
+from kcsearch.space.distances import square_between
 from kcsearch.space.layout import Candidate
 from kcsearch.space.placement import enforce
 
@@ -100,13 +101,9 @@ def _hosts(X: Floats, radii: Floats) -> Labels:
         hosts[i] = i
         for j in range(i):
             reach = radii[i] + radii[j]
-            if abs(X[i, 0] - X[j, 0]) < reach and hosts[j] == j:
-                square = 0.0
-                for axis in range(X.shape[1]):
-                    square += (X[i, axis] - X[j, axis]) * (X[i, axis] - X[j, axis])
-                if square < reach * reach:
-                    hosts[i] = j
-                    break
+            if abs(X[i, 0] - X[j, 0]) < reach and hosts[j] == j and square_between(X[i], X[j]) < reach * reach:
+                hosts[i] = j
+                break
     return hosts
 
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from kcsearch.arrays import Floats, Labels
 from kcsearch.kernels.jit import fast
-from kcsearch.space.optimizer.problem import AFTER, BEFORE, NOT_FAR, NOT_NEAR, TRANSFORM
-from kcsearch.space.placement import squares_from
+from kcsearch.space.distances import squares_from
+from kcsearch.space.optimizer.problem import AFTER, BEFORE, KINDS, NOT_FAR, NOT_NEAR, TRANSFORM
 
 NEAR = 2.0  # pairs beyond this many times their least distance are not watched for it
 FAR = 0.8  # nor those below this share of the diameter
@@ -38,7 +38,7 @@ def choose_pairs(
     exert a force, in the order in which an earlier call gave them. With a spacing of 0 only the transform is watched.
     """
     m = len(labels) // 2
-    kinds = NOT_FAR + 2 if spacing > 0 else 1
+    kinds = KINDS if spacing > 0 else 1
     pairs = np.empty((len(old_pairs) + (last - first) * kinds * lanes, 3), np.int64)
     multipliers = np.zeros(len(pairs))
     scratch = np.zeros((3, m // 2))
@@ -50,8 +50,8 @@ def choose_pairs(
         tightness = scratch[2, :partners]
         other_labels = labels[i + 1 :]
         other_radii = radii[i + 1 :]
-        squares_from(columns[BEFORE], i, i + 1, before)
-        squares_from(columns[AFTER], i, i + 1, after)
+        squares_from(columns[BEFORE, :, i], columns[BEFORE], i + 1, before)
+        squares_from(columns[AFTER, :, i], columns[AFTER], i + 1, after)
         for kind in range(kinds):
             if kind == TRANSFORM:
                 for j in range(partners):

@@ -9,6 +9,8 @@ from math import inf, sqrt
 
 from kcsearch.arrays import Floats
 from kcsearch.kernels.jit import step
+from kcsearch.space.distances import square_between
+from kcsearch.space.optimizer.pair_terms import active_pairs, landmark_pairs, pull_pair
 from kcsearch.space.optimizer.problem import (
     AFTER,
     BEFORE,
@@ -17,107 +19,43 @@ from kcsearch.space.optimizer.problem import (
     GAMMA,
     GAMMA_AFTER,
     MARGIN,
-    NOT_FAR,
-    NOT_NEAR,
-    SPACING,
-    TRANSFORM,
+    NEARLY_ZERO,
     Multipliers,
     Problem,
     Workspace,
 )
 
 LEAD = 0.25  # the rival beats partitions other than Γ by this share of the margin: it need only stay the optimum
-SMOOTHING = 0.01  # added to both squared distances of a pair, so that their roots are smooth where sites meet
-NEARLY_ZERO = 1e-12  # keeps divisors positive
-
-
-@step
-def _squared(X: Floats, side: int, i: int, j: int) -> float:
-    total = 0.0
-    for axis in range(X.shape[2]):
-        difference = X[side, i, axis] - X[side, j, axis]
-        total += difference * difference
-    return total
-
-
-@step
-def _pull_pair(sites: Floats, slopes: Floats, side: int, i: int, j: int, factor: float) -> None:
-    """Add the gradient of factor/2 times the squared distance."""
-    for axis in range(sites.shape[2]):
-        pull = factor * (sites[side, i, axis] - sites[side, j, axis])
-        slopes[side, i, axis] += pull
-        slopes[side, j, axis] -= pull
-
-
-@step
-def _pairs(problem: Problem, multipliers: Floats, work: Workspace, penalty: float, update: bool) -> float:
-    sites = work.sites
-    spacing = work.levels[SPACING]
-    total = 0.0
-    for p in range(len(multipliers)):
-        i = problem.pairs[p, 0]
-        j = problem.pairs[p, 1]
-        kind = problem.pairs[p, 2]
-        scale = problem.pair_scales[p]
-        if kind == TRANSFORM:
-            sign = 1.0 if problem.partitions[BEFORE, i] == problem.partitions[BEFORE, j] else -1.0
-            old = _squared(sites, BEFORE, i, j)
-            new = _squared(sites, AFTER, i, j)
-            if multipliers[p] == 0 and sign * (new - old) <= 0:
-                continue
-            old = sqrt(old + SMOOTHING)
-            new = sqrt(new + SMOOTHING)
-            force = max(0.0, multipliers[p] + penalty * scale * sign * (new - old))
-            _pull_pair(sites, work.site_slopes, AFTER, i, j, force * scale * sign / new)
-            if problem.first_free == BEFORE:
-                _pull_pair(sites, work.site_slopes, BEFORE, i, j, -force * scale * sign / old)
-        else:
-            # The limit on the distance is the diameter times (whole + spacing·room), with room for both heaps.
-            is_far = kind >= NOT_FAR
-            side = kind - (NOT_FAR if is_far else NOT_NEAR)
-            sign = 1.0 if is_far else -1.0
-            whole = 1.0 if is_far else 0.0
-            room = whole - sign * (problem.radii[i] + problem.radii[j])
-            distance = sqrt(_squared(sites, side, i, j) + NEARLY_ZERO)
-            limit = work.diameters[side] * (whole + spacing * room)
-            force = max(0.0, multipliers[p] + penalty * scale * sign * (distance - limit))
-            if force > 0:
-                pull = force * scale * sign
-                _pull_pair(sites, work.site_slopes, side, i, j, pull / distance)
-                work.diameter_slopes[side] -= pull * (whole + spacing * room)
-                work.level_slopes[SPACING] -= pull * work.diameters[side] * room
-        total += force * force
-        if update:
-            multipliers[p] = force
-    return total
 
 
 @step
 def _measure_costs(problem: Problem, work: Workspace) -> None:
+    """A cost is Σ share·|site|² − Σ mass·|mean|². That may cancel, so the winners and Γ are measured directly."""
     m, d = work.sites.shape[1:]
+    k = problem.masses.shape[1]
     for row in range(len(problem.sides)):
         side = problem.sides[row]
-        for axis in range(d):
-            for cluster in range(problem.masses.shape[1]):
-                work.means[row, cluster, axis] = 0.0
-            for i in range(m):
-                work.means[row, problem.partitions[row, i], axis] += problem.shares[i] * work.sites[side, i, axis]
-            for cluster in range(problem.masses.shape[1]):
-                work.means[row, cluster, axis] /= problem.masses[row, cluster]
-        cost = NEARLY_ZERO
+        labels = problem.partitions[row]
+        means = work.means[row]
+        for cluster in range(k):
+            for axis in range(d):
+                means[cluster, axis] = 0.0
         for i in range(m):
-            cost += problem.shares[i] * _squared_to_mean(work, side, i, row, problem.partitions[row, i])
-        work.costs[row] = cost
+            for axis in range(d):
+                means[labels[i], axis] += problem.shares[i] * work.sites[side, i, axis]
+        gain = 0.0
+        for cluster in range(k):
+            inverse = 1 / problem.masses[row, cluster]
+            for axis in range(d):
+                gain += inverse * means[cluster, axis] * means[cluster, axis]
+                means[cluster, axis] *= inverse
+        cost = NEARLY_ZERO
+        for i in range(m if row <= GAMMA_AFTER else 0):
+            cost += problem.shares[i] * square_between(work.sites[side, i], means[labels[i]])
+        if row <= AFTER:
+            work.norms[side] = cost + gain
+        work.costs[row] = cost if row <= GAMMA_AFTER else max(work.norms[side] - gain, NEARLY_ZERO)
         work.cost_slopes[row] = 0.0
-
-
-@step
-def _squared_to_mean(work: Workspace, side: int, i: int, row: int, cluster: int) -> float:
-    total = 0.0
-    for axis in range(work.sites.shape[2]):
-        difference = work.sites[side, i, axis] - work.means[row, cluster, axis]
-        total += difference * difference
-    return total
 
 
 @step
@@ -179,7 +117,7 @@ def _moves(problem: Problem, multipliers: Floats, work: Workspace, side: int, pe
     for i in range(m):
         own = problem.partitions[side, i]
         own_mass = problem.masses[side, own]
-        to_own = _squared_to_mean(work, side, i, side, own)
+        to_own = square_between(work.sites[side, i], work.means[side, own])
         for whole in range(2 if problem.shares[i] > 1.5 * problem.point_share else 1):
             moving = problem.shares[i] if whole else problem.point_share
             if moving > own_mass - problem.point_share / 2:
@@ -190,7 +128,8 @@ def _moves(problem: Problem, multipliers: Floats, work: Workspace, side: int, pe
                 if other == own:
                     continue
                 expense = scale * problem.masses[side, other] / (problem.masses[side, other] + moving)
-                lead = expense * _squared_to_mean(work, side, i, side, other) - saving * to_own
+                to_other = square_between(work.sites[side, i], work.means[side, other])
+                lead = expense * to_other - saving * to_own
                 force = max(0.0, multipliers[side, i, other, whole] + penalty * (needed - lead))
                 if update:
                     multipliers[side, i, other, whole] = force
@@ -230,7 +169,7 @@ def _gamma(problem: Problem, multipliers: Multipliers, work: Workspace, penalty:
             means[i, cluster] = NEARLY_ZERO
             slopes[i, cluster] = 0.0
         for j in range(i):
-            distance = sqrt(_squared(work.sites, BEFORE, i, j) + NEARLY_ZERO)
+            distance = sqrt(square_between(work.sites[BEFORE, i], work.sites[BEFORE, j]) + NEARLY_ZERO)
             means[i, labels[j]] += distance * problem.shares[j] / masses[labels[j]]
             means[j, labels[i]] += distance * problem.shares[i] / masses[labels[i]]
     total = 0.0
@@ -264,8 +203,8 @@ def _gamma(problem: Problem, multipliers: Multipliers, work: Workspace, penalty:
             pull = slopes[i, labels[j]] * problem.shares[j] / masses[labels[j]]
             pull += slopes[j, labels[i]] * problem.shares[i] / masses[labels[i]]
             if pull != 0:
-                distance = sqrt(_squared(work.sites, BEFORE, i, j) + NEARLY_ZERO)
-                _pull_pair(work.sites, work.site_slopes, BEFORE, i, j, pull / distance)
+                distance = sqrt(square_between(work.sites[BEFORE, i], work.sites[BEFORE, j]) + NEARLY_ZERO)
+                pull_pair(work, BEFORE, i, j, pull / distance)
     return total
 
 
@@ -296,7 +235,8 @@ def evaluate(
                 work.site_slopes[side, i, axis] = 0.0
 
     _measure_costs(problem, work)
-    forces = _pairs(problem, multipliers.pairs, work, penalty, update)
+    forces = active_pairs(problem, multipliers, work, penalty, update)
+    forces += landmark_pairs(problem, work, penalty)
     forces += _partitions(problem, multipliers, work, penalty, update)
     for side in range(problem.first_free, 2):
         # The rival is held to be the optimum after only once some other partition has threatened it.

@@ -30,10 +30,13 @@ SPACING = 2
 TRANSFORM = 0  # the distance does not change the wrong way
 NOT_NEAR = 1  # it is at least the spacing times the diameter
 NOT_FAR = 3  # it is at most the diameter
+KINDS = 5
 
 # The variables are t, the two diameters, and then the coordinates of the sides that are free.
 FIRST_DIAMETER = 1
 FIRST_COORDINATE = 3
+
+NEARLY_ZERO = 1e-12  # keeps divisors positive
 
 
 class Problem(NamedTuple):
@@ -52,7 +55,10 @@ class Problem(NamedTuple):
     most_drop: float  # an upper bound on the rival's lead after
     most_gamma: float
     pairs: Labels  # (p, 3): the active set, as two sites and a kind
-    pair_scales: Floats  # (p,)
+    stride: int  # the landmarks are every stride-th site
+    landmark_labels: Labels  # (l,): in Γ
+    landmark_radii: Floats
+    is_active: Labels  # (m, l): for a site and a landmark, a bit for each kind that is in the active set
 
 
 class Multipliers(NamedTuple):
@@ -74,9 +80,13 @@ class Workspace(NamedTuple):
     mean_slopes: Floats  # (k, d), for one partition at a time
     costs: Floats  # (r,): for each point
     cost_slopes: Floats
+    norms: Floats  # (2,): the mean squared norm of each side
     mean_distances: Floats  # (m, k): from a site to the points of a cluster of Γ
     mean_distance_slopes: Floats
     levels: Floats  # (3,)
     level_slopes: Floats
     diameters: Floats  # (2,)
     diameter_slopes: Floats
+    landmarks: Floats  # (2, d, l)
+    squares: Floats  # (2, l): from one site to the landmarks
+    broken: Labels  # (l,)

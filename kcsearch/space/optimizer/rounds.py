@@ -1,7 +1,7 @@
 """The method of multipliers, over an active set of pairs. It serves a few weighted sites and 20,000 points alike."""
 
 from functools import lru_cache
-from math import inf, sqrt
+from math import ceil, inf, sqrt
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from kcsearch.space.optimizer.problem import (
     FIRST_COORDINATE,
     FIRST_DIAMETER,
     GAMMA,
+    GAMMA_AFTER,
     MARGIN,
     SPACING,
     TRANSFORM,
@@ -25,8 +26,10 @@ from kcsearch.space.optimizer.problem import (
 )
 from kcsearch.space.rivals import cost
 
-LANES = 8
-PAIR_SCALE = 2.0  # of a constraint on a pair, against one on costs
+LANES = 4
+FEW_SITES = 20  # up to this many, every pair is active
+LANDMARK_WORK = 4_000_000  # sites × landmarks × (d + 2), in one evaluation
+LEAST_LANDMARKS = 16
 FULL_MOVE = 0.05  # see `Problem.full_move`
 TOLERANCE = 1e-8  # in t
 LEAST_STEPS = 8
@@ -50,7 +53,7 @@ class Optimizer:
     pinned
         Whether `before` stays as it is.
     lanes
-        How many pairs each site adds to the active set in a round. More make a rigid cluster leak less.
+        How many pairs each site adds to the active set in a round.
 
     Attributes
     ----------
@@ -84,7 +87,10 @@ class Optimizer:
         self.most_gamma = inf
 
         self._first_free = AFTER if pinned else BEFORE
-        self._lanes = min(int(lanes), m)
+        self._lanes = m if m <= FEW_SITES else min(int(lanes), m)
+        self._is_complete = 2 * self._lanes + 1 >= m  # every pair is active
+        self._stride = ceil(m / max(LEAST_LANDMARKS, LANDMARK_WORK / (m * (d + 2))))
+        self._landmarks = np.arange(0, 0 if self._is_complete else m, self._stride)
         self._shares = weights / self.n
         self._reach = self._shares**-0.5
         self._radii = weights ** (1 / d) / 2
@@ -96,7 +102,6 @@ class Optimizer:
         self._sides = np.array([BEFORE, AFTER, AFTER])
         self._forbidden: tuple[set[bytes], set[bytes]] = set(), set()
         self._pairs = _all_pairs(0)
-        self._pair_scales = np.zeros(0)
         self._multipliers = Multipliers(
             np.zeros(0), np.zeros(3), np.zeros((2, m, self.k, 2)), np.zeros((m, self.k)), np.zeros(2)
         )
@@ -147,7 +152,12 @@ class Optimizer:
         multipliers = np.concatenate([self._multipliers.partitions, np.zeros(count)])
         self._multipliers = self._multipliers._replace(partitions=multipliers)
 
-    def run(self, penalties: tuple[float, ...], steps: int, hopeless: float = -inf) -> float:
+    def forbidden(self, side: int) -> Labels:
+        """(r, m): the partitions that `forbid` was given for a side."""
+        added = slice(GAMMA_AFTER + 1, None)
+        return self._partitions[added][self._sides[added] == side]
+
+    def run(self, penalties: tuple[float, ...], steps: int, hopeless: float = -inf, enough: float = inf) -> float:
         """Run one round for each penalty, each on a new active set.
 
         Parameters
@@ -158,6 +168,8 @@ class Optimizer:
             The most evaluations in a round.
         hopeless
             The run ends once t is below this. A penalty lets constraints give way, so t mostly falls with it.
+        enough
+            The run also ends once t is above this.
 
         Returns
         -------
@@ -174,7 +186,7 @@ class Optimizer:
             count = descend(problem, self._multipliers, work, self._variables, float(penalty), allowed, TOLERANCE)
             self.effort.candidates += count
             self.effort.work += 10 + count * step_work
-            if not self._variables[0] > hopeless:
+            if not hopeless < self._variables[0] < enough:
                 break
         return self.t if np.isfinite(work.costs.sum()) else -inf
 
@@ -193,19 +205,46 @@ class Optimizer:
             float(self.most_drop),
             float(self.most_gamma),
             self._pairs,
-            self._pair_scales,
+            self._stride,
+            self._partitions[BEFORE, self._landmarks],
+            self._radii[self._landmarks],
+            self._is_active(),
         )
 
     def _workspace(self) -> Workspace:
         _, m, d = self._sites.shape
         rows = len(self._sides)
-        shapes = [(2, m, d), (rows, self.k, d), (self.k, d), rows, rows, (m, self.k), (m, self.k), 3, 3, 2, 2]
-        return Workspace(self._sites, *map(np.zeros, shapes))
+        landmarks = len(self._landmarks)
+        return Workspace(
+            sites=self._sites,
+            site_slopes=np.zeros((2, m, d)),
+            means=np.zeros((rows, self.k, d)),
+            mean_slopes=np.zeros((self.k, d)),
+            costs=np.zeros(rows),
+            cost_slopes=np.zeros(rows),
+            norms=np.zeros(2),
+            mean_distances=np.zeros((m, self.k)),
+            mean_distance_slopes=np.zeros((m, self.k)),
+            levels=np.zeros(3),
+            level_slopes=np.zeros(3),
+            diameters=np.zeros(2),
+            diameter_slopes=np.zeros(2),
+            landmarks=np.zeros((2, d, landmarks)),
+            squares=np.zeros((2, landmarks)),
+            broken=np.zeros(landmarks, np.int64),
+        )
+
+    def _is_active(self) -> Labels:
+        """The active pairs that have a landmark, as `Problem.is_active` has them."""
+        bits = np.zeros((len(self.weights), len(self._landmarks)), np.uint8)
+        if len(self._landmarks):
+            _mark(self._pairs, self._stride, bits)
+        return bits
 
     def _step_work(self) -> float:
         """Of one evaluation and one step, fitted to measurements."""
         _, m, d = self._sites.shape
-        passes = len(self._pairs) + m * (len(self._sides) + self.k + 6)
+        passes = len(self._pairs) + m * (len(self._sides) + self.k + 6 + len(self._landmarks) / 10)
         if self.levels[GAMMA].any():
             passes += m * m
         return 0.2 + passes * (d + 6) / 1500
@@ -213,7 +252,7 @@ class Optimizer:
     def _choose_pairs(self) -> None:
         _, m, d = self._sites.shape
         spacing = float(self.levels[SPACING, 0] + self.levels[SPACING, 1] * max(self._variables[0], 0.01))
-        if m <= 2 * self._lanes + 1 and not spacing:
+        if self._is_complete and not spacing:
             if not len(self._pairs):
                 self._watch(_all_pairs(m), np.zeros(m * (m - 1) // 2))
             return
@@ -240,8 +279,6 @@ class Optimizer:
     def _watch(self, pairs: Labels, multipliers: Floats) -> None:
         self._pairs = pairs
         self._multipliers = self._multipliers._replace(pairs=multipliers)
-        # So scaled, every constraint on a pair has a gradient of one length in the variables.
-        self._pair_scales = PAIR_SCALE / np.hypot(self._reach[pairs[:, 0]], self._reach[pairs[:, 1]])
 
 
 @lru_cache(maxsize=64)
@@ -266,3 +303,15 @@ def _masses(partitions: Labels, shares: Floats, k: int) -> Floats:
         for cluster in range(k):
             masses[row, cluster] = max(masses[row, cluster], 1e-100)  # an empty cluster's mean is then the origin
     return masses
+
+
+@fast
+def _mark(pairs: Labels, stride: int, bits: Labels) -> None:
+    for p in range(len(pairs)):
+        i = pairs[p, 0]
+        j = pairs[p, 1]
+        kind = pairs[p, 2]
+        if j % stride == 0:
+            bits[i, j // stride] |= 1 << kind
+        if i % stride == 0:
+            bits[j, i // stride] |= 1 << kind
