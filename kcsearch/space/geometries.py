@@ -28,7 +28,7 @@ def apportion(total: int, shares: Floats, least: Labels | int = 1) -> Labels:
 
 
 def grid_spacing(n: int, d: int) -> float:
-    """The spacing of n points on a cubic grid. In many dimensions they would not fill one, and it is taken as a half."""
+    """The spacing of n points on a cubic grid. It is at most a half, as in many dimensions they fill none."""
     return min(1 / (sqrt(d) * (n ** (1 / d) - 1)), 0.5)
 
 

@@ -8,6 +8,8 @@ It goes in stages, each of which starts where the last one ended:
 4. Keep the bounds, and maximize the aim.
 """
 
+from math import inf
+
 import numpy as np
 
 from kcsearch.arrays import Floats
@@ -18,7 +20,7 @@ from kcsearch.space.optimizer.problem import BEFORE, GAMMA, MARGIN, SPACING
 from kcsearch.space.optimizer.rounds import Optimizer
 from kcsearch.space.placement import enforce
 from kcsearch.space.rivals import assess
-from kcsearch.space.starts import both_sides, dissolved
+from kcsearch.space.starts import both_sides, dissolved, with_clusters_split
 from kcsearch.space.steering import reweigh
 
 # Penalties, round by round.
@@ -26,12 +28,15 @@ SHAPING = (8, 20, 50)  # low enough for a random start to find its shape
 HOLDING = (100, 300)  # high enough for a shape to survive new constraints
 TRADING = (1000, 1000, 3000)  # the margin must not give way to another aim, or the sites fall into a tie
 FINISHING = (3000, 10_000)
+SHARPENING = (10_000, 30_000, 100_000)
 
 HOPELESS = 2e-3  # the identity on a tie has margin 0 and attracts every start that fails
 THINNEST = 1e-6  # a warm start is followed down to this margin
 SAFE_MARGIN = 2e-3  # what is left of the margin when something else is the aim
+SHARP_MARGIN = 1e-4  # and when that is γ
 HEAP_MARGIN = 0.3  # the share of their margin that heaps keep as they move apart; dissolving them takes the rest
 SPARE = 1.005  # bounds are passed by this factor, so that they survive the penalties and snapping
+STRENGTH_SPARE = 1.03  # a margin is a difference of costs, and loses more
 ARRIVAL = 0.3  # the t at which the bounds are met; the penalties suit a t of about this size
 
 
@@ -56,13 +61,15 @@ def plant(layout: Layout, goal: Goal, effort: Effort) -> Candidate | None:
     weighed = reweigh(layout, goal)
     if weighed is None:
         return None
+    if layout.after is None and (goal.aim == "separation" or goal.least("gamma")):
+        weighed = with_clusters_split(weighed)
     optimizer = _optimizer(weighed, goal, effort)
     d = layout.points.shape[1]
     spacing = max(layout.spacing, goal.least("spacing"))
     is_spread = spacing > 0 or goal.aim == "spacing"
     has_heaps = weighed.weights.max() > 1
 
-    margin = SAFE_MARGIN
+    margin = min(SAFE_MARGIN, goal.most("strength") / 2)
     if layout.after is None or has_heaps or not is_spread:  # else the margin would draw spread points into heaps
         penalties, hopeless = (SHAPING, HOPELESS) if layout.after is None else (HOLDING, THINNEST)
         if not solve(optimizer, penalties, goal, hopeless):
@@ -74,24 +81,24 @@ def plant(layout: Layout, goal: Goal, effort: Effort) -> Candidate | None:
         optimizer = _dissolve(optimizer, d, spacing, goal)
 
     bounds = np.zeros(3)
-    bounds[MARGIN] = max(margin, SPARE**4 * goal.least("strength"))
+    bounds[MARGIN] = max(margin, STRENGTH_SPARE * goal.least("strength"))
     bounds[GAMMA] = 1 - 1 / (SPARE * goal.least("gamma")) if goal.least("gamma") >= 1 else 0
     bounds[SPACING] = SPARE * spacing
     if not _pursue(optimizer, bounds, d, goal):
         return None
+    if optimizer.levels[GAMMA, 1] and not goal.least("strength"):
+        return _sharpen(optimizer, goal)
     return _finish(optimizer)
 
 
 def _optimizer(layout: Layout, goal: Goal, effort: Effort) -> Optimizer:
-    """The optimizer of a planted layout, set to maximize the margin within the goal's upper bounds."""
+    """The optimizer of a planted layout, set to maximize the margin."""
     assert layout.labels is not None and layout.rival is not None
     before, after = both_sides(layout, goal.extra_dimensions)
     optimizer = Optimizer(before, after, layout.weights, layout.labels, layout.rival, effort)
     optimizer.forbid(BEFORE, optimizer.rival[None])
     if goal.aim == "strength" or goal.least("strength"):
         optimizer.full_move = 0
-    optimizer.most_drop = goal.most("strength") / SPARE**10
-    optimizer.most_gamma = max(goal.most("gamma") / SPARE, 1.0)
     effort.work += 100
     return optimizer
 
@@ -118,7 +125,10 @@ def _pursue(optimizer: Optimizer, bounds: Floats, d: int, goal: Goal) -> bool:
     """Reach the `bounds` on the three levels, or come as near as possible, and then maximize the aim."""
     aim = {"separation": GAMMA, "spacing": SPACING}.get(goal.aim, MARGIN)
     rising = [level for level in (GAMMA, SPACING) if level != aim and bounds[level]]
-    if not rising and aim == MARGIN:
+    optimizer.most_drop = goal.most("strength") / STRENGTH_SPARE
+    optimizer.most_gamma = max(goal.most("gamma") / SPARE, 1.0)
+    has_ceiling = min(optimizer.most_drop, optimizer.most_gamma) < inf
+    if not rising and aim == MARGIN and not has_ceiling:
         return True
     optimizer.levels[:] = 0
     optimizer.levels[MARGIN, 0] = bounds[MARGIN]
@@ -136,9 +146,15 @@ def _pursue(optimizer: Optimizer, bounds: Floats, d: int, goal: Goal) -> bool:
     return solve(optimizer, TRADING, goal, hopeless=0)
 
 
-def _finish(optimizer: Optimizer) -> Candidate | None:
+def _sharpen(optimizer: Optimizer, goal: Goal) -> Candidate | None:
+    """Give up nearly all of the margin for γ, which gains about the root of what the margin loses."""
+    optimizer.levels[MARGIN, 0] = min(optimizer.margin, SHARP_MARGIN)
+    return _finish(optimizer, SHARPENING) if solve(optimizer, SHARPENING, goal, hopeless=0) else None
+
+
+def _finish(optimizer: Optimizer, penalties: tuple[float, ...] = FINISHING) -> Candidate | None:
     """The candidate that the optimizer's sites make, once the constraints on pairs hold."""
-    if not np.isfinite(optimizer.run(FINISHING, STEPS)):
+    if not np.isfinite(optimizer.run(penalties, STEPS)):
         return None
     before = optimizer.before
     after = enforce(before, optimizer.after, optimizer.labels)

@@ -28,6 +28,22 @@ def both_sides(layout: Layout, extra_dimensions: int) -> tuple[Floats, Floats]:
     return before, after
 
 
+def with_clusters_split(layout: Layout) -> Layout:
+    """A planted layout in which each cluster that was a single heap is two, side by side.
+
+    γ is set by the worst site of all, and it gains where the other clusters spread until they are nearly as bad.
+    """
+    assert layout.labels is not None and layout.rival is not None
+    is_split = (np.bincount(layout.labels)[layout.labels] == 1) & (layout.weights > 1)
+    halves = np.where(is_split, layout.weights // 2, 0)
+    sites = np.append(np.arange(len(is_split)), np.flatnonzero(is_split))
+    weights = np.append(layout.weights - halves, halves[is_split])
+    radius = np.sqrt(cost(layout.points, layout.weights, layout.labels) / layout.weights.sum())
+    points = layout.points[sites]
+    points[len(is_split) :] += np.random.default_rng(0).normal(0, radius / 2, points[len(is_split) :].shape)
+    return Layout(points, weights, layout.labels[sites], layout.rival[sites])
+
+
 def lifted(before: Floats, after: Floats, weights: Labels, labels: Labels) -> Floats:
     """`after`, shaken in the dimensions that `before` does not use."""
     radius = np.sqrt(cost(before, weights, labels) / weights.sum())

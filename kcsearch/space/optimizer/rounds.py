@@ -31,7 +31,7 @@ FEW_SITES = 20  # up to this many, every pair is active
 LANDMARK_WORK = 4_000_000  # sites × landmarks × (d + 2), in one evaluation
 LEAST_LANDMARKS = 16
 FULL_MOVE = 0.05  # see `Problem.full_move`
-TOLERANCE = 1e-8  # in t
+TOLERANCE = 1e-7  # in t
 LEAST_STEPS = 8
 
 
