@@ -8,12 +8,13 @@ from math import inf
 
 from kcsearch.partitions import moved
 from kcsearch.space.layout import Goal
-from kcsearch.space.optimizer.problem import AFTER, BEFORE
+from kcsearch.space.optimizer.problem import AFTER, BEFORE, GAMMA
 from kcsearch.space.optimizer.rounds import Optimizer
 from kcsearch.space.rivals import cost, optima
 from kcsearch.space.steering import moved_range
 
 STEPS = 80  # in a round
+GAMMA_STEPS = 250  # the highest γ lies at the end of a long, flat valley
 MOST_RUNS = 10
 MOST_CUTS = 4  # for one side, after one run
 CLOSE = 0.3  # a partition that loses to Γ by this much more than the margin seldom comes to matter
@@ -43,8 +44,9 @@ def solve(
     planned = moved(optimizer.labels, optimizer.rival, optimizer.weights)
     least = planned if goal.aim == "moved" else min(least, planned)
     most = max(most, planned)
+    steps = GAMMA_STEPS if optimizer.levels[GAMMA, 1] else STEPS
     for _ in range(MOST_RUNS):
-        if not optimizer.run(penalties, STEPS, hopeless, enough) > hopeless:
+        if not optimizer.run(penalties, steps, hopeless, enough) > hopeless:
             return False
         is_threatened = _cut_before(optimizer)
         if least > 0 or most < optimizer.n:

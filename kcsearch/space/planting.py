@@ -28,12 +28,12 @@ SHAPING = (8, 20, 50)  # low enough for a random start to find its shape
 HOLDING = (100, 300)  # high enough for a shape to survive new constraints
 TRADING = (1000, 1000, 3000)  # the margin must not give way to another aim, or the sites fall into a tie
 FINISHING = (3000, 10_000)
-SHARPENING = (10_000, 30_000, 100_000)
+SHARPENING = ((5e-3, 1e4), (1e-3, 1e5), (2e-4, 1e6), (5e-5, 1e7))  # margins and their penalties
 
 HOPELESS = 2e-3  # the identity on a tie has margin 0 and attracts every start that fails
 THINNEST = 1e-6  # a warm start is followed down to this margin
 SAFE_MARGIN = 2e-3  # what is left of the margin when something else is the aim
-SHARP_MARGIN = 1e-4  # and when that is γ
+BLUNT_MARGIN = 0.02  # with γ as the aim, the margin starts here
 HEAP_MARGIN = 0.3  # the share of their margin that heaps keep as they move apart; dissolving them takes the rest
 SPARE = 1.005  # bounds are passed by this factor, so that they survive the penalties and snapping
 STRENGTH_SPARE = 1.03  # a margin is a difference of costs, and loses more
@@ -69,7 +69,7 @@ def plant(layout: Layout, goal: Goal, effort: Effort) -> Candidate | None:
     is_spread = spacing > 0 or goal.aim == "spacing"
     has_heaps = weighed.weights.max() > 1
 
-    margin = min(SAFE_MARGIN, goal.most("strength") / 2)
+    margin = min(BLUNT_MARGIN if goal.aim == "separation" else SAFE_MARGIN, goal.most("strength") / 2)
     if layout.after is None or has_heaps or not is_spread:  # else the margin would draw spread points into heaps
         penalties, hopeless = (SHAPING, HOPELESS) if layout.after is None else (HOLDING, THINNEST)
         if not solve(optimizer, penalties, goal, hopeless):
@@ -147,9 +147,19 @@ def _pursue(optimizer: Optimizer, bounds: Floats, d: int, goal: Goal) -> bool:
 
 
 def _sharpen(optimizer: Optimizer, goal: Goal) -> Candidate | None:
-    """Give up nearly all of the margin for γ, which gains about the root of what the margin loses."""
-    optimizer.levels[MARGIN, 0] = min(optimizer.margin, SHARP_MARGIN)
-    return _finish(optimizer, SHARPENING) if solve(optimizer, SHARPENING, goal, hopeless=0) else None
+    """Give up nearly all of the margin for γ, step by step, and return the last candidate that kept some.
+
+    γ gains about the root of what the margin loses. So the thinner the margin, the higher the penalty that holds it.
+    """
+    best = _finish(optimizer)
+    for margin, penalty in SHARPENING:
+        optimizer.levels[MARGIN, 0] = min(optimizer.margin, margin)
+        solve(optimizer, (penalty, penalty, penalty), goal)
+        candidate = _finish(optimizer, (penalty,))
+        if candidate is None or candidate.margin < optimizer.margin / 4:
+            break
+        best = candidate
+    return best
 
 
 def _finish(optimizer: Optimizer, penalties: tuple[float, ...] = FINISHING) -> Candidate | None:

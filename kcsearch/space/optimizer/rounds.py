@@ -31,7 +31,7 @@ FEW_SITES = 20  # up to this many, every pair is active
 LANDMARK_WORK = 4_000_000  # sites × landmarks × (d + 2), in one evaluation
 LEAST_LANDMARKS = 16
 FULL_MOVE = 0.05  # see `Problem.full_move`
-TOLERANCE = 1e-7  # in t
+TOLERANCE = 2e-5  # a round ends when a step gains less than this over the penalty, since stiffer steps are shorter
 LEAST_STEPS = 8
 
 
@@ -183,7 +183,8 @@ class Optimizer:
             problem = self._problem(masses)
             step_work = self._step_work()
             allowed = min(steps, max(LEAST_STEPS, int(CALL_WORK / step_work)))
-            count = descend(problem, self._multipliers, work, self._variables, float(penalty), allowed, TOLERANCE)
+            tolerance = TOLERANCE / penalty
+            count = descend(problem, self._multipliers, work, self._variables, float(penalty), allowed, tolerance)
             self.effort.candidates += count
             self.effort.work += 10 + count * step_work
             if not hopeless < self._variables[0] < enough:
