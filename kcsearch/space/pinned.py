@@ -6,9 +6,10 @@ from kcsearch.space.optimizer.rounds import Optimizer
 from kcsearch.space.placement import enforce
 from kcsearch.space.rivals import best_rival
 
-STEPS = 40  # in a round. The active set goes stale as the sites move, so rounds are many and short.
-ROUGH = (10, 10, 20, 40)
-FINE = (40, 80, 160, 400, 1000, 3000)
+STEPS = 80  # in a round
+# Penalties, before and after the rival is chosen again.
+ROUGH = (3, 10)
+FINE = (10, 30, 100, 300, 1000, 3000)
 
 
 def release(

@@ -26,6 +26,9 @@ from kcsearch.space.optimizer.problem import (
 )
 
 SMOOTHING = 0.01  # added to both squared distances of a pair, so that their roots are smooth where sites meet
+# Over the penalty: how far a pair outside the active set may change the wrong way for free. Within a rigid part of a
+# cluster, half of all pairs are always wrong by a trace.
+LEEWAY = 0.5
 PAIR_SCALE = 2.0  # the length of a pair constraint's gradient in the variables
 
 
@@ -63,6 +66,7 @@ def landmark_pairs(problem: Problem, work: Workspace, penalty: float) -> float:
             for landmark in range(count):
                 work.landmarks[side, axis, landmark] = work.sites[side, landmark * problem.stride, axis]
     spacing = work.levels[SPACING]
+    leeway = LEEWAY / penalty
     total = 0.0
     for i in range(m if count else 0):
         partners = count if i % problem.stride else i // problem.stride  # two landmarks meet only once
@@ -73,7 +77,9 @@ def landmark_pairs(problem: Problem, work: Workspace, penalty: float) -> float:
         own = problem.partitions[BEFORE, i]
         broken = work.broken  # a bit for each kind
         for j in range(partners):
-            is_wrong = new[j] > old[j] if problem.landmark_labels[j] == own else new[j] < old[j]
+            # The squares change by the change of the length times the sum of both lengths.
+            wrong = new[j] - old[j] if problem.landmark_labels[j] == own else old[j] - new[j]
+            is_wrong = wrong * abs(wrong) > 2 * leeway * leeway * (old[j] + new[j] + 2 * SMOOTHING)
             broken[j] = is_wrong << TRANSFORM
         for side in range(2 if spacing > 0 else 0):
             squares = work.squares[side]
@@ -93,7 +99,9 @@ def landmark_pairs(problem: Problem, work: Workspace, penalty: float) -> float:
         for j in range(partners if any_broken else 0):
             for kind in range(KINDS if broken[j] else 0):
                 if broken[j] >> kind & 1:
-                    force = _force(problem, work, i, j * problem.stride, kind, 0.0, penalty)
+                    other = j * problem.stride
+                    allowance = LEEWAY * _scale(problem, i, other) if kind == TRANSFORM else 0.0
+                    force = _force(problem, work, i, other, kind, -allowance, penalty)
                     total += force * force
     return total
 

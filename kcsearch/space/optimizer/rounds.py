@@ -28,7 +28,7 @@ from kcsearch.space.rivals import cost
 
 LANES = 4
 FEW_SITES = 20  # up to this many, every pair is active
-LANDMARK_WORK = 4_000_000  # sites × landmarks × (d + 2), in one evaluation
+LANDMARK_WORK = 1_500_000  # sites × landmarks × (d + 2), in one evaluation
 LEAST_LANDMARKS = 16
 FULL_MOVE = 0.05  # see `Problem.full_move`
 TOLERANCE = 2e-5  # a round ends when a step gains less than this over the penalty, since stiffer steps are shorter
@@ -105,6 +105,11 @@ class Optimizer:
         self._multipliers = Multipliers(
             np.zeros(0), np.zeros(3), np.zeros((2, m, self.k, 2)), np.zeros((m, self.k)), np.zeros(2)
         )
+        if pinned:
+            # The lead over Γ is then the one constraint on t, so its multiplier ends at 1. From 0, t would first
+            # travel to 1/penalty, and the steps would take their size from that.
+            self._multipliers.partitions[GAMMA_AFTER] = 1
+            self.t = 1 - cost(after, weights, rival) / (cost(after, weights, labels) or 1.0)
 
     @property
     def before(self) -> Floats:
