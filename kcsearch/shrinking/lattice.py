@@ -33,15 +33,15 @@ SCALE_CHANCE = 0.4
 SPREAD_CHANCE = 0.5
 
 
-def lower_integers(shrinker: Shrinker, effort: float) -> None:
-    """Make the coordinates of the shrinker's best case as small as it can. `effort` scales the work."""
+def lower_integers(shrinker: Shrinker, effort: float) -> Case:
+    """The shrinker's best case, with its coordinates as small as it can make them. `effort` scales the work."""
     steps = _sides(shrinker.best)
     steps = steps - steps[:, :1]
     steps //= np.gcd.reduce(steps, axis=None) or 1
     shrinker.offer(steps[0], steps[1], shrinker.best.labels_before)
     case = shrinker.best
     if not 2 <= case.n <= MOST_POINTS:
-        return
+        return case
 
     sides = _sides(case)
     excess_bits = max(magnitude(sides).bit_length() - WIDEST_BITS, 0)
@@ -58,9 +58,10 @@ def lower_integers(shrinker: Shrinker, effort: float) -> None:
         refuted = _offer_simplest(shrinker, sieve, ranked, case.labels_before)
         stale = stale + 1 if shrinker.best is best else 0
         if stale > effort * PATIENCE:
-            return
+            break
         if refuted < len(ranked):
             population = ranked[refuted : refuted + SURVIVORS]
+    return shrinker.best
 
 
 def _offer_simplest(shrinker: Shrinker, sieve: Sieve, ranked: Floats, hint: Labels) -> int:

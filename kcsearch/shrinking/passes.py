@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from fractions import Fraction
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from kcsearch.arrays import Labels
+from kcsearch.arrays import Labels, magnitude
 from kcsearch.case import Case
 from kcsearch.deadline import Deadline
 from kcsearch.errors import InputError
@@ -20,6 +21,9 @@ if TYPE_CHECKING:
     from kcsearch.store.location import Location
 
 MOST_DELETIONS = 60  # tries for each size of chunk, and for the axes
+ROUNDABLE_STRENGTHS = Fraction(3, 100), Fraction(7, 100)
+MOST_FOR_ONE_DIGIT = 14  # points; more seldom fit on so coarse a grid
+SMALL_CHUNK = 4  # from here down every size is tried, as a hypothesis may allow only some numbers of points
 TIE_SIZES = 3  # how many of the smallest sizes of a tie are tried directly
 
 
@@ -126,20 +130,12 @@ def shrink_case(
     for hypothesis in hypotheses:
         _require(case, hypothesis)
 
-    tests = [_Test(keep)] if keep else []
-    shrinker = Shrinker(case, [*hypotheses, *tests], Deadline(progress=progress))
-    shape = None
-    while shrinker.best.before.shape != shape:
-        shape = shrinker.best.before.shape
-        if case.verdict == "violation":
-            reshape(shrinker, effort)
-        if case.verdict == "tie":
-            _pick_few_points(shrinker)
-        _delete_points(shrinker)
-        _delete_axes(shrinker)
-    lower_integers(shrinker, effort)
-
-    best = shrinker.best
+    conditions = [*hypotheses, _Test(keep)] if keep else list(hypotheses)
+    deadline = Deadline(progress=progress)
+    smallest = _fewest_points(Shrinker(case, conditions, deadline), effort)
+    best = lower_integers(Shrinker(smallest, conditions, deadline), effort)
+    if hypotheses and case.verdict == "violation" and best.n <= MOST_FOR_ONE_DIGIT and not _has_one_digit(best):
+        best = _with_one_digit(case, conditions, deadline, effort) or best
     if best is case:
         return case
     origin = f"shrunk from {case.id}"
@@ -151,6 +147,42 @@ def shrink_case(
         transform=case.transform,
         note=f"{best.note}; {origin}" if best.note else origin,
     )
+
+
+def _fewest_points(shrinker: Shrinker, effort: float) -> Case:
+    """Take away points and dimensions until no pass can."""
+    shape = None
+    while shrinker.best.before.shape != shape:
+        shape = shrinker.best.before.shape
+        if shrinker.best.verdict == "violation":
+            reshape(shrinker, effort)
+        if shrinker.best.verdict == "tie":
+            _pick_few_points(shrinker)
+        _delete_points(shrinker)
+        _delete_axes(shrinker)
+    return shrinker.best
+
+
+def _with_one_digit(case: Case, conditions: list[Hypothesis], deadline: Deadline, effort: float) -> Case | None:
+    """A few more points, for a violation that is strong enough to survive rounding to one digit.
+
+    Under hypotheses, the fewest points often leave so thin a margin that only large integers can hold it.
+    """
+    if _has_one_digit(case):
+        return case
+    for strength in ROUNDABLE_STRENGTHS:
+        is_strong = Bound("strength", at_least=True, value=strength)
+        strong = _fewest_points(Shrinker(case, [*conditions, is_strong], deadline), effort / 2)
+        if strong.n > MOST_FOR_ONE_DIGIT:
+            return None
+        result = lower_integers(Shrinker(strong, conditions, deadline), effort)
+        if _has_one_digit(result):
+            return result
+    return None
+
+
+def _has_one_digit(case: Case) -> bool:
+    return max(magnitude(case.before), magnitude(case.after)) <= 9
 
 
 def _require(case: Case, hypothesis: Hypothesis) -> None:
@@ -182,7 +214,7 @@ def _delete_points(shrinker: Shrinker) -> None:
         order = shrinker.random.permutation(n)
         starts = range(0, n, chunk)[:MOST_DELETIONS]
         if not any(_offer_rows(shrinker, np.delete(order, slice(start, start + chunk))) for start in starts):
-            chunk //= 2
+            chunk = chunk // 2 if chunk > SMALL_CHUNK else chunk - 1
 
 
 def _offer_rows(shrinker: Shrinker, rows: Labels) -> bool:

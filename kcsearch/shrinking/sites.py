@@ -66,11 +66,13 @@ def reshape(shrinker: Shrinker, effort: float) -> None:
 def _plant(start: Sites, shrinker: Shrinker) -> Sites | None:
     """Move the sites until they violate, and offer the case. Returns the sites if it was taken."""
     goal = Goal("moved" if shrinker.bounds else "strength", tuple(shrinker.bounds))
-    sides = plant(Layout(*start), goal, Effort())
-    snapped = snap(sides.before, sides.after, start.weights, start.labels) if sides else None
-    if sides and snapped and shrinker.offer(*snapped):
-        return start._replace(before=sides.before)
-    return None
+    found = plant(Layout(*start), goal, Effort())  # for a bound on the spacing, it spreads heaps out into points
+    if found is None:
+        return None
+    snapped = snap(found.before, found.after, found.weights, found.labels)
+    if snapped is None or not shrinker.offer(*snapped):
+        return None
+    return Sites(found.before, found.weights, found.labels, found.rival)
 
 
 def _summary(case: Case) -> Sites:

@@ -1,9 +1,11 @@
+from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 import pytest
 
-from kcsearch import InputError, check, shrink_case
+from kcsearch import InputError, add_cases, cases, check, get_case, shrink, shrink_case
 from tests.proof.examples import SQUARE, arcs, assert_true_violation, judge
 
 
@@ -61,3 +63,43 @@ def test_an_unproven_case_is_refused():
     X = np.random.default_rng(0).integers(10**6, size=(300, 6))
     with pytest.raises(InputError, match="unproven"):
         shrink_case(judge(X, X, 7, work=1000))
+
+
+def test_half_the_points_move_with_one_digit_coordinates():
+    """Two heaps swing together, away from a third, which then joins the fourth."""
+    before = np.array([[-36, 15], [-36, -15], [0, 0], [38, 0]])
+    after = np.array([[-39, 0], [-39, 0], [0, 0], [38, 0]])
+    heaps = [np.repeat(side * 1000, [3, 3, 12, 6], axis=0) for side in (before, after)]
+    case = judge(*(np.c_[side, np.arange(24)] for side in heaps), 2)
+    assert (case.verdict, case.n, case.moved) == ("violation", 24, 12)
+    small = shrink_case(case, where="share>=0.5")
+    assert 2 * small.moved == small.n <= 8 and largest(small) <= 9
+    assert_true_violation(small)
+
+
+def test_a_hypothesis_of_ones_own_is_kept_and_must_hold_at_the_start():
+    class OddCount:
+        def holds(self, case):
+            return case.n % 2 == 1 and case.n > 3
+
+    X = np.array([0, 10, 20, 30, 500, 510, 520])
+    assert shrink_case(check(X, X, 2), where=[OddCount(), "spacing>=0.01"]).n == 5
+    with pytest.raises(InputError, match="does not meet the hypothesis OddCount"):
+        shrink_case(check(X[1:], X[1:], 2), where=OddCount())
+
+
+def test_points_that_must_stay_twins_keep_their_scale():
+    X = [0.5, 0.5, 0.5, 7.5, 9.5]
+    case = check(X, X, 2)
+    assert shrink_case(case, where="spacing<=0").scale == case.scale
+
+
+def test_a_case_and_its_id_give_the_same_and_a_false_case_is_not_stored(tmp_path):
+    db = tmp_path / "x.db"
+    case = check(*(10 * side for side in SQUARE), 2)
+    add_cases([case], db)
+    small = shrink(case, db)
+    assert small == shrink(case.id, db) == shrink_case(case.id, db=db) == get_case(small.id, db)
+    with suppress(InputError):
+        shrink(replace(check([0, 1, 3], [0, 1, 3], 2), verdict="violation"), db)
+    assert {found.n for found in cases(db, verdict="violation")} == {4}
