@@ -152,5 +152,6 @@ def adjusted_rand(first: Labels, second: Labels) -> float:
 
 
 def _pairs_together(labels: Labels) -> int:
-    _, sizes = np.unique(labels, return_counts=True)
+    is_dense = labels.max() <= len(labels)
+    sizes = np.bincount(labels) if is_dense else np.unique(labels, return_counts=True)[1]
     return int((sizes * (sizes - 1) // 2).sum())

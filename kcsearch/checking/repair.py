@@ -21,7 +21,9 @@ SAMPLE = 1000  # numbers of a side that show its format
 
 LARGEST_MISS = Fraction(1, 10**5)  # of the data's spread; numbers that are coarser than this are meant as they are
 LARGEST_FACTOR = Fraction(1, 2000)  # by which a repair may contract the clusters, and may push them apart
-GROWTH = 2  # of a factor that was not enough
+GROWTH = 3  # of a factor that was not enough
+NEGLIGIBLE_FACTOR = Fraction(1, 10**10)  # up to here it grows faster, as each round compares all pairs
+FAST_GROWTH = 100
 MOST_ROUNDS = 100
 
 _EXACT = Context(prec=2000)  # digits; above those of any number within the limits on input
@@ -128,9 +130,9 @@ def repair(
         if size > LARGEST_FACTOR * distance or (squeeze if miss.within else push) == LARGEST_FACTOR:
             _nudge(nudged, miss)
         elif miss.within:
-            squeeze = min(max(GROWTH * squeeze, size / distance), LARGEST_FACTOR)
+            squeeze = _raised(squeeze, size / distance)
         else:
-            push = min(max(GROWTH * push, size / distance), LARGEST_FACTOR)
+            push = _raised(push, size / distance)
 
         deadline.step("repairing the rounding")
         mended = deadline.by_rows("repairing the rounding", moved, nudged, labels)
@@ -139,6 +141,12 @@ def repair(
             return mended
         miss = remaining
     return None
+
+
+def _raised(factor: Fraction, needed: Fraction) -> Fraction:
+    """The next factor to try, after one that left a pair in need of `needed`."""
+    bold = min(FAST_GROWTH * max(factor, needed), NEGLIGIBLE_FACTOR)
+    return min(max(GROWTH * factor, needed, bold), LARGEST_FACTOR)
 
 
 def _nudge(X: Integers, miss: Miss) -> None:

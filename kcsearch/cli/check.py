@@ -11,6 +11,8 @@ from kcsearch.cli.common import UNDECIDED, main, say
 from kcsearch.cli.options import SECONDS, db_option, format_option
 from kcsearch.cli.reading import reading_options
 
+MOST_FOR_AN_ID = 100_000  # numbers on a side; an id takes seconds for each million, and is of use only in a database
+
 
 @main.command()
 @click.argument("before")
@@ -38,7 +40,7 @@ def check(
         from kcsearch.store.writing import store_cases
 
         store_cases([case], db)
-    show_case(case, form)
+    show_case(case, form, with_id=bool(db) or case.before.size <= MOST_FOR_AN_ID)
     if case.note and form == "json":
         say(f"kcsearch: {case.note}")
     if case.verdict == "unproven":

@@ -98,7 +98,7 @@ def _compare_blocks(
     v_limbs = blocks.v_limbs
     d = len(u)
     start = blocks.starts[q]
-    work = 0
+    work = BLOCK  # the call itself, which is all there is to blocks of one point
     for i in range(blocks.starts[p], blocks.starts[p + 1]):
         count = min(blocks.starts[q + 1], i) - start
         work += count * d
