@@ -145,15 +145,16 @@ def sql(query: str, columns: str | None, form: str, db: str) -> None:
 @main.command()
 @click.argument("id")
 @click.option("--plot", metavar="FILE", help="Draw the points before and after, as PNG, SVG or PDF.")
+@click.option("--style", type=click.Choice(["headline", "plain"]), help="Of the picture; plain is for a paper.")
 @click.option("--all", "everything", is_flag=True, help="Print every point.")
 @format_option()
 @db_option
-def show(id: str, plot: str | None, everything: bool, form: str, db: str) -> None:
+def show(id: str, plot: str | None, style: Any, everything: bool, form: str, db: str) -> None:
     """Print one case. The start of its id is enough."""
     check_outputs(plot, inputs=[db])
     case = kcsearch.get_case(id, db)
     if plot:
-        kcsearch.plot_case(case, plot)
+        kcsearch.plot_case(case, plot, style=style)
     show_case(case, form, everything)
 
 

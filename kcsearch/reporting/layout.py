@@ -1,5 +1,6 @@
 """Where the points of a case go in its picture."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,27 +16,44 @@ HEAP_SHARE = 0.05  # of all the points: a tight spot that holds this many is a h
 
 
 class View(NamedTuple):
-    before: Floats  # (n, 1) or (n, 2), at one scale with `after`; together they span 1
+    """The points of a case in one or two dimensions."""
+
+    before: Floats  # (n, 1) or (n, 2), at one scale with `after`
     after: Floats
     variance: float  # the share of it that the projection keeps
 
 
 def view(case: Case) -> View:
-    """Both sides in one frame, projected on their two principal axes if there are more."""
+    """Both sides in one frame that spans 1, lined up with each other, and projected if they have more than two axes."""
     sides = [X - X.min(axis=0) for X in (case.before, case.after)]  # exactly: floats may not hold the coordinates
     span = max(int(X.max()) for X in sides) or 1
     before, after = ((X / span).astype(float) for X in sides)
     if case.d > case.n > 2:  # the same distances in n dimensions, which are cheaper to align
         before, after = (X @ np.linalg.qr(X.T).Q for X in (before, after))
-    both, variance = np.vstack([before, _aligned(after, before)]), 1.0
-    if case.d > 2:
-        both -= both.mean(axis=0)
-        vectors, values, _ = np.linalg.svd(both, full_matrices=False)
-        both = vectors[:, :2] * values[:2]
-        variance = float((values[:2] ** 2).sum() / (values**2).sum()) if values[0] else 1.0
+    both, variance = _projected(np.vstack([before, _aligned(after, before)]))
     both -= both.min(axis=0)
     both /= both.max() or 1
     return View(both[: case.n], both[case.n :], variance)
+
+
+def user_view(case: Case, columns: Sequence[int] | None = None) -> View:
+    """Both sides where they are, in the user's units: these columns, or else projected if there are more than two."""
+    both = np.vstack([case.points_before, case.points_after])
+    variance = 1.0
+    if columns is None:
+        both, variance = _projected(both)
+    else:
+        both = both[:, list(columns)]
+    return View(both[: case.n], both[case.n :], variance)
+
+
+def _projected(X: Floats) -> tuple[Floats, float]:
+    """On the two principal axes if there are more, and the share of the variance that they keep."""
+    if X.shape[1] <= 2:
+        return X, 1.0
+    vectors, values, _ = np.linalg.svd(X - X.mean(axis=0), full_matrices=False)
+    squares = (values / values[0]) ** 2 if values[0] else np.ones(1)
+    return vectors[:, :2] * values[:2], float(squares[:2].sum() / squares.sum())
 
 
 def _aligned(after: Floats, before: Floats) -> Floats:
@@ -48,19 +66,22 @@ def _aligned(after: Floats, before: Floats) -> Floats:
 
 
 def heaps(X: Floats, kinds: Labels) -> Labels:
-    """A number for each point, shared by points of one kind that are too close to be drawn apart."""
+    """A number for each point, shared by points of one kind that are too close to be drawn apart. X spans 1."""
     cells, cell_of = np.unique(np.column_stack([np.round(X / CELL), kinds]), axis=0, return_inverse=True)
     sizes = np.bincount(cell_of)
     spot_of = np.full(len(cells), -1)
     tight = np.zeros(len(cells), dtype=bool)
     for spot in range(MAX_MARKS):  # the fullest cells absorb their neighbours
-        if not (free := spot_of < 0).any():
+        free = spot_of < 0
+        if not free.any():
             break
         centre = np.argmax(sizes * free)
         reach = (REACH[0] + REACH[1] * np.sqrt(sizes[centre] / len(X))) / CELL
         near = free & (cells[:, -1] == cells[centre, -1]) & (np.linalg.norm(cells - cells[centre], axis=1) <= reach)
-        spot_of[near], tight[near] = spot, _is_tight(sizes[near])
-    spots, heaped = spot_of[cell_of], tight[cell_of]
+        spot_of[near] = spot
+        tight[near] = _is_tight(sizes[near])
+    spots = spot_of[cell_of]
+    heaped = tight[cell_of]
     if spots.min() < 0 or (len(X) > FEW and heaped.mean() < 0.5):
         heaped &= np.bincount(spots + 1)[spots + 1] >= HEAP_SHARE * len(X)
         spots = np.where(heaped, spots, MAX_MARKS + np.arange(len(X)))

@@ -4,12 +4,15 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from matplotlib.colors import to_rgba
+from matplotlib.figure import Figure
 from matplotlib.image import imread
+from matplotlib.path import Path
 from scipy.spatial.distance import pdist
 
-from kcsearch import Case, InputError, plot_case
+from kcsearch import Case, InputError, check, plot_case
 from kcsearch.reporting.layout import heaps, view
-from kcsearch.reporting.plot import INK
+from kcsearch.reporting.scene import INK, make_scene
+from tests.store.samples import store_cases
 
 SITES = np.array([[0, 0], [-2, -1], [-1, 1], [2, 0]]), np.array([[0, 0], [-2, -1], [-1, -1], [2, 0]])
 LABELS = np.array([0, 0, 0, 1]), np.array([0, 1, 1, 0])
@@ -25,8 +28,46 @@ def folded(counts=(1, 1, 1, 1), spread=0, d=2, verdict="violation"):
 
 
 def ringed(ax):
-    marks = next(marks for marks in ax.collections if marks.get_zorder() == 3)
-    return marks.get_offsets()[(marks.get_edgecolors() == to_rgba(INK)).all(axis=1)]
+    return np.vstack([m.get_offsets()[(m.get_edgecolors() == to_rgba(INK)).all(axis=1)] for m in ax.collections])
+
+
+def test_the_side_after_shades_gamma_and_outlines_the_new_optimum():
+    case = folded()
+    frame = view(case)
+    panel = make_scene(case, frame).after
+    for polygons, labels in zip((panel.shades.values(), panel.outlines), LABELS, strict=True):
+        inside = [Path(polygon).contains_points(frame.after).tolist() for polygon in polygons]
+        assert sorted(inside) == sorted((labels == c).tolist() for c in (0, 1))
+
+
+def test_clusters_differ_by_marker():
+    first, second = plot_case(folded()).axes[0].collections
+    assert len(first.get_paths()[0]) != len(second.get_paths()[0])
+
+
+def test_the_plain_style_draws_on_given_axes_in_the_users_units():
+    case = replace(folded(d=3), scale=Fraction(1, 100), column_names=["length", "$\\frac{ width", "depth"])
+    figure = Figure()
+    axes = figure.subplots(1, 3)
+    assert plot_case(case, axes=axes[1:], columns=["$\\frac{ width", 0]) is figure
+    figure.draw_without_rendering()
+    assert not figure.texts and not axes[0].has_data()
+    assert axes[2].get_ylabel() == "length"
+    assert sorted(axes[2].collections[0].get_offsets().tolist()) == [[-100, -200], [-100, -100], [0, 0]]
+
+
+@pytest.mark.parametrize("style", ["headline", "plain"])
+def test_a_pdf_has_no_type_3_font(tmp_path, style):
+    plot_case(folded(), tmp_path / "at once.pdf", style=style).savefig(tmp_path / "later.pdf")
+    for file in tmp_path.iterdir():
+        assert b"/CIDFontType2" in file.read_bytes()
+        assert b"/Type3" not in file.read_bytes()
+
+
+def test_an_id_stands_for_its_case(tmp_path):
+    case = check(*SITES, k=2)
+    store_cases([case], tmp_path / "cases.db")
+    assert case.id in plot_case(case.id[:6], db=tmp_path / "cases.db").texts[1].get_text()
 
 
 def test_the_moved_point_and_no_other_is_ringed_on_both_sides():
@@ -75,6 +116,7 @@ def test_coordinates_beyond_floats_give_the_same_picture():
 def test_every_verdict_is_drawn_and_only_a_violation_is_called_proven(tmp_path, verdict, d):
     figure = plot_case(folded((3, 1, 2, 1), 2, d, verdict), tmp_path / "case.png")
     assert imread(tmp_path / "case.png").std() > 0
+    assert not plot_case(folded((3, 1, 2, 1), 2, d, verdict), style="plain").texts
     assert any("proven exactly" in text.get_text() for text in figure.texts) == (verdict == "violation")
 
 
