@@ -8,11 +8,13 @@ It goes in stages, each of which starts where the last one ended:
 4. Keep the bounds, and maximize the aim.
 """
 
+from dataclasses import replace
 from math import inf
 
 import numpy as np
 
 from kcsearch.arrays import Floats
+from kcsearch.limits import FLOAT32_EXACT
 from kcsearch.space.cuts import STEPS, solve
 from kcsearch.space.geometries import grid_spacing
 from kcsearch.space.layout import Candidate, Effort, Goal, Layout
@@ -20,6 +22,7 @@ from kcsearch.space.optimizer.problem import BEFORE, GAMMA, MARGIN, SPACING
 from kcsearch.space.optimizer.rounds import Optimizer
 from kcsearch.space.placement import enforce
 from kcsearch.space.rivals import assess
+from kcsearch.space.snapping import snap
 from kcsearch.space.starts import both_sides, dissolved, with_clusters_split
 from kcsearch.space.steering import reweigh
 
@@ -28,6 +31,7 @@ SHAPING = (8, 20, 50)  # low enough for a random start to find its shape
 HOLDING = (100, 300)  # high enough for a shape to survive new constraints
 TRADING = (1000, 1000, 3000)  # the margin must not give way to another aim, or the sites fall into a tie
 FINISHING = (3000, 10_000)
+FINISHING_SPREAD = (10_000, 30_000, 100_000)  # an error is then measured against the distance of neighbours
 SHARPENING = ((5e-3, 1e4), (1e-3, 1e5), (2e-4, 1e6), (5e-5, 1e7))  # margins and their penalties
 
 HOPELESS = 2e-3  # the identity on a tie has margin 0 and attracts every start that fails
@@ -35,8 +39,13 @@ THINNEST = 1e-6  # a warm start is followed down to this margin
 SAFE_MARGIN = 2e-3  # what is left of the margin when something else is the aim
 BLUNT_MARGIN = 0.02  # with γ as the aim, the margin starts here
 HEAP_MARGIN = 0.3  # the share of their margin that heaps keep as they move apart; dissolving them takes the rest
-SPARE = 1.005  # bounds are passed by this factor, so that they survive the penalties and snapping
-STRENGTH_SPARE = 1.03  # a margin is a difference of costs, and loses more
+
+# Bounds are passed by these factors, so that they survive the penalties and snapping.
+GAMMA_SPARE = 1.003
+SPACING_SPARE = 1.015
+STRENGTH_SPARE = 1.03
+
+MOST_DISSOLVED = 16_000_000  # n²·(d + 2): 2,000 points in the plane, which take seconds
 ARRIVAL = 0.3  # the t at which the bounds are met; the penalties suit a t of about this size
 
 
@@ -63,39 +72,62 @@ def plant(layout: Layout, goal: Goal, effort: Effort) -> Candidate | None:
         return None
     if layout.after is None and (goal.aim == "separation" or goal.least("gamma")):
         weighed = with_clusters_split(weighed)
-    optimizer = _optimizer(weighed, goal, effort)
     d = layout.points.shape[1]
+    n = int(layout.weights.sum())
     spacing = max(layout.spacing, goal.least("spacing"))
     is_spread = spacing > 0 or goal.aim == "spacing"
-    has_heaps = weighed.weights.max() > 1
+    if is_spread and n * n * (d + goal.extra_dimensions + 2) > MOST_DISSOLVED:
+        return _plant_on_grid(weighed, spacing or grid_spacing(n, d), goal, effort)
+    has_heaps = len(weighed.weights) < n
+    optimizer = _optimizer(weighed, goal, is_spread, effort)
 
-    margin = min(BLUNT_MARGIN if goal.aim == "separation" else SAFE_MARGIN, goal.most("strength") / 2)
+    margin = BLUNT_MARGIN if goal.aim == "separation" else SAFE_MARGIN
     if layout.after is None or has_heaps or not is_spread:  # else the margin would draw spread points into heaps
         penalties, hopeless = (SHAPING, HOPELESS) if layout.after is None else (HOLDING, THINNEST)
         if not solve(optimizer, penalties, goal, hopeless):
             return None
         if optimizer.t < goal.least("strength"):
-            return _finish(optimizer)
+            return _finish(optimizer, FINISHING)
         margin = min(margin, optimizer.t / 2)
     if is_spread and has_heaps:
         optimizer = _dissolve(optimizer, d, spacing, goal)
 
     bounds = np.zeros(3)
-    bounds[MARGIN] = max(margin, STRENGTH_SPARE * goal.least("strength"))
-    bounds[GAMMA] = 1 - 1 / (SPARE * goal.least("gamma")) if goal.least("gamma") >= 1 else 0
-    bounds[SPACING] = SPARE * spacing
+    bounds[MARGIN] = max(min(margin, goal.most("strength") / 2), STRENGTH_SPARE * goal.least("strength"))
+    bounds[GAMMA] = 1 - 1 / (GAMMA_SPARE * goal.least("gamma")) if goal.least("gamma") >= 1 else 0
+    bounds[SPACING] = SPACING_SPARE * spacing
     if not _pursue(optimizer, bounds, d, goal):
         return None
     if optimizer.levels[GAMMA, 1] and not goal.least("strength"):
         return _sharpen(optimizer, goal)
-    return _finish(optimizer)
+    return _finish(optimizer, FINISHING_SPREAD if is_spread else FINISHING)
 
 
-def _optimizer(layout: Layout, goal: Goal, effort: Effort) -> Optimizer:
+def _plant_on_grid(layout: Layout, spacing: float, goal: Goal, effort: Effort) -> Candidate | None:
+    """Spread out too many points to move one by one: the heaps stay lattices, on as coarse a grid as they survive."""
+    others = tuple(bound for bound in goal.bounds if bound.name != "spacing")
+    aim = "strength" if goal.aim == "spacing" else goal.aim
+    heaps = plant(replace(layout, spacing=0.0), Goal(aim, others, goal.extra_dimensions), effort)
+    if heaps is None:
+        return None
+    cells = 1 / spacing
+    while cells < FLOAT32_EXACT:
+        effort.work += 2 * heaps.weights.sum()
+        snapped = snap(heaps.before, heaps.after, heaps.weights, heaps.labels, int(cells))
+        if snapped is not None:
+            before, after, labels = snapped
+            points = assess(before * 1.0, after * 1.0, np.ones(len(labels), np.int64), labels, effort)
+            if points.margin > 0:
+                return points
+        cells *= 2
+    return heaps
+
+
+def _optimizer(layout: Layout, goal: Goal, is_spread: bool, effort: Effort) -> Optimizer:
     """The optimizer of a planted layout, set to maximize the margin."""
     assert layout.labels is not None and layout.rival is not None
     before, after = both_sides(layout, goal.extra_dimensions)
-    optimizer = Optimizer(before, after, layout.weights, layout.labels, layout.rival, effort)
+    optimizer = Optimizer(before, after, layout.weights, layout.labels, layout.rival, effort, all_landmarks=is_spread)
     optimizer.forbid(BEFORE, optimizer.rival[None])
     if goal.aim == "strength" or goal.least("strength"):
         optimizer.full_move = 0
@@ -116,7 +148,7 @@ def _dissolve(heaps: Optimizer, d: int, spacing: float, goal: Goal) -> Optimizer
     before, after = dissolved(heaps.before, heaps.after, heaps.weights, d, 0.8 * start * diameter)
     site = np.repeat(np.arange(len(heaps.weights)), heaps.weights)
     layout = Layout(before[:, :d], np.ones(heaps.n, np.int64), heaps.labels[site], heaps.rival[site], after)
-    points = _optimizer(layout, goal, heaps.effort)
+    points = _optimizer(layout, goal, True, heaps.effort)
     points.forbid(BEFORE, heaps.forbidden(BEFORE)[:, site])
     return points
 
@@ -126,7 +158,7 @@ def _pursue(optimizer: Optimizer, bounds: Floats, d: int, goal: Goal) -> bool:
     aim = {"separation": GAMMA, "spacing": SPACING}.get(goal.aim, MARGIN)
     rising = [level for level in (GAMMA, SPACING) if level != aim and bounds[level]]
     optimizer.most_drop = goal.most("strength") / STRENGTH_SPARE
-    optimizer.most_gamma = max(goal.most("gamma") / SPARE, 1.0)
+    optimizer.most_gamma = max(goal.most("gamma") / GAMMA_SPARE, 1.0)
     has_ceiling = min(optimizer.most_drop, optimizer.most_gamma) < inf
     if not rising and aim == MARGIN and not has_ceiling:
         return True
@@ -151,7 +183,7 @@ def _sharpen(optimizer: Optimizer, goal: Goal) -> Candidate | None:
 
     γ gains about the root of what the margin loses. So the thinner the margin, the higher the penalty that holds it.
     """
-    best = _finish(optimizer)
+    best = _finish(optimizer, FINISHING)
     for margin, penalty in SHARPENING:
         optimizer.levels[MARGIN, 0] = min(optimizer.margin, margin)
         solve(optimizer, (penalty, penalty, penalty), goal)
@@ -162,7 +194,7 @@ def _sharpen(optimizer: Optimizer, goal: Goal) -> Candidate | None:
     return best
 
 
-def _finish(optimizer: Optimizer, penalties: tuple[float, ...] = FINISHING) -> Candidate | None:
+def _finish(optimizer: Optimizer, penalties: tuple[float, ...]) -> Candidate | None:
     """The candidate that the optimizer's sites make, once the constraints on pairs hold."""
     if not np.isfinite(optimizer.run(penalties, STEPS)):
         return None

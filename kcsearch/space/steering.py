@@ -16,10 +16,11 @@ from kcsearch.measures.alpha_gamma import alpha_gamma
 from kcsearch.measures.hypothesis import Bound
 from kcsearch.measures.spacing import spacing
 from kcsearch.partitions import canonical, moved
-from kcsearch.space.geometries import apportion
+from kcsearch.space.geometries import apportion, grid_spacing
 from kcsearch.space.layout import Candidate, Goal, Layout
 
 BLENDS = np.linspace(0, 1, 9)  # how far the weights are taken towards the ideal ones, tried in turn
+LIGHTEST = 0.5  # times the square of the spacing over a grid's: about the least share that could reach it in tests
 FEW_SITES = 500  # so few can afford a table of their distances
 ROUNDING = 1e-9  # of a bound times n, in points
 
@@ -75,18 +76,33 @@ def reweigh(layout: Layout, goal: Goal) -> Layout | None:
         None if some cluster has too many sites for the bounds on α. The points moved may fall short.
     """
     assert layout.labels is not None and layout.rival is not None
-    if not any(bound.name in ("alpha", "share", "moved") for bound in goal.bounds):
+    if not any(bound.name in ("alpha", "share", "moved", "spacing") for bound in goal.bounds):
         return layout
     n = int(layout.weights.sum())
     least, most = moved_range(goal, n)
+    smallest = _smallest_cluster_range(goal, n, layout.points.shape[1], int(layout.labels.max()) + 1)
+    sizes = np.bincount(layout.labels, layout.weights)
+    if smallest[0] <= sizes.min() <= smallest[1] and least <= layout.planned() <= most:
+        return layout
     ideal = _ideal_weights(layout.weights, layout.labels, layout.rival, moves_more=layout.planned() <= most)
     for blend in BLENDS:
-        weights = _with_sizes((1 - blend) * layout.weights + blend * ideal, layout.labels, n, goal)
+        weights = _with_sizes((1 - blend) * layout.weights + blend * ideal, layout.labels, n, *smallest)
         if weights is None:
             return None
         if least <= moved(layout.labels, layout.rival, weights) <= most:
             break
     return replace(layout, weights=weights)
+
+
+def _smallest_cluster_range(goal: Goal, n: int, d: int, k: int) -> tuple[int, int]:
+    """The fewest and the most points of the smallest cluster.
+
+    A spacing rules out light clusters too: to deserve a centre, a share s of the points must lie about 1/√s radii away,
+    and that stretches the diameter.
+    """
+    most = floor(min(goal.most("alpha"), 1) * n + ROUNDING)
+    for_spacing = min(LIGHTEST * (goal.least("spacing") / grid_spacing(n, d)) ** 2, 0.5 / k)
+    return max(ceil(goal.least("alpha") * n - ROUNDING), min(round(for_spacing * n), most)), most
 
 
 def _ideal_weights(weights: Labels, labels: Labels, rival: Labels, moves_more: bool) -> Floats:
@@ -106,11 +122,10 @@ def _ideal_weights(weights: Labels, labels: Labels, rival: Labels, moves_more: b
     return np.maximum(ideal * (weights.sum() - (~is_heavy).sum()) / ideal.sum(), 1)
 
 
-def _with_sizes(wanted: Floats, labels: Labels, n: int, goal: Goal) -> Labels | None:
-    """Whole weights close to the `wanted` ones, with which the smallest cluster meets the bounds on α."""
+def _with_sizes(wanted: Floats, labels: Labels, n: int, least_smallest: int, most_smallest: int) -> Labels | None:
+    """Whole weights close to the `wanted` ones, with which the size of the smallest cluster is within the range."""
     site_counts = np.bincount(labels)
-    least_sizes = np.maximum(site_counts, ceil(goal.least("alpha") * n - ROUNDING))
-    most_smallest = floor(min(goal.most("alpha"), 1) * n + ROUNDING)
+    least_sizes = np.maximum(site_counts, least_smallest)
     if least_sizes.sum() > n or least_sizes.min() > most_smallest:
         return None
     surplus = np.maximum(np.bincount(labels, wanted) - least_sizes, ROUNDING)

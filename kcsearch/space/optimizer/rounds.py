@@ -54,6 +54,8 @@ class Optimizer:
         Whether `before` stays as it is.
     lanes
         How many pairs each site adds to the active set in a round.
+    all_landmarks
+        Whether every evaluation checks every pair, however many there are. A spacing needs that.
 
     Attributes
     ----------
@@ -73,6 +75,7 @@ class Optimizer:
         effort: Effort,
         pinned: bool = False,
         lanes: int = LANES,
+        all_landmarks: bool = False,
     ) -> None:
         m, d = before.shape
         self.weights = weights
@@ -89,7 +92,7 @@ class Optimizer:
         self._first_free = AFTER if pinned else BEFORE
         self._lanes = m if m <= FEW_SITES else min(int(lanes), m)
         self._is_complete = 2 * self._lanes + 1 >= m  # every pair is active
-        self._stride = ceil(m / max(LEAST_LANDMARKS, LANDMARK_WORK / (m * (d + 2))))
+        self._stride = 1 if all_landmarks else ceil(m / max(LEAST_LANDMARKS, LANDMARK_WORK / (m * (d + 2))))
         self._landmarks = np.arange(0, 0 if self._is_complete else m, self._stride)
         self._shares = weights / self.n
         self._reach = self._shares**-0.5
