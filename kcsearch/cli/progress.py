@@ -11,7 +11,7 @@ import click
 from kcsearch.cli.common import say
 
 if TYPE_CHECKING:
-    from kcsearch.engine.driver import Tally
+    from kcsearch.engine.driver import Progress
 
 REDRAW_SECONDS = 0.25
 LOG_SECONDS = 5.0  # between lines of progress that go to a file or a pipe
@@ -32,22 +32,36 @@ class StatusLine:
         self._redraw("")
 
     def note(self, message: str) -> None:
+        """Print a line that stays."""
         self._redraw("")
         say(message)
 
     def show(self, text: Callable[[], str]) -> None:
-        if time.monotonic() >= self._due:
-            self._due = time.monotonic() + self._pause
-            (self._redraw if self._terminal else say)(text())
+        """Show a line of progress if one is due. Only then is the text made."""
+        if time.monotonic() < self._due:
+            return
+        self._due = time.monotonic() + self._pause
+        if self._terminal:
+            self._redraw(text())
+        else:
+            say(text())
 
     def count(self, done: int, total: int | None = None) -> None:
+        """Show how many of some items are done."""
         self.show(lambda: f"{done:,} done" if total is None else f"{done:,} of {total:,}")
 
-    def update(self, tally: "Tally") -> None:
-        line = "{seconds:.0f} s: {trials:,} trials, {candidates:,} candidates, {violations:,} violations"
-        best = ", best {best[0]} moved at strength {best[1]:.3g}" if tally.best else ""
-        self.show(lambda: "Waiting for a worker" if tally.waiting else (line + best).format_map(vars(tally)))
+    def update(self, progress: "Progress") -> None:
+        """Show the totals of a search."""
+        self.show(lambda: _totals(progress))
 
     def _redraw(self, text: str) -> None:
         if self._terminal:
             click.echo(f"\r\033[K{text[: shutil.get_terminal_size().columns - 1]}", err=True, nl=False)
+
+
+def _totals(progress: "Progress") -> str:
+    if progress.waiting:
+        return "Waiting for a worker"
+    counts = f"{progress.trials:,} trials, {progress.candidates:,} candidates, {progress.violations:,} violations"
+    best = ", best {} moved at strength {:.3g}".format(*progress.best) if progress.best else ""
+    return f"{progress.seconds:.0f} s: {counts}{best}"

@@ -7,20 +7,36 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import kcsearch
-from kcsearch.cli.common import UNDECIDED, main, say, show_record
+from kcsearch.cli.common import UNDECIDED, main, say, show_record, suggest
 from kcsearch.cli.options import db_option, format_option
 from kcsearch.cli.progress import StatusLine
 from kcsearch.cli.reading import reading_options
 
 if TYPE_CHECKING:
-    from kcsearch.engine.search import Summary
+    from kcsearch.engine.summary import Summary
 
 
 @main.command(context_settings={"show_default": False})
 @click.option("-n", metavar="N|LOW:HIGH", help="The number of points.")
 @click.option("-d", metavar="D|LOW:HIGH", help="The number of dimensions.")
 @click.option("-k", metavar="K|LOW:HIGH", help="The number of clusters.")
-@click.option("--objective", metavar="NAME", help="To maximize: moved (the default), strength, hardness, gamma, gap.")
+@click.option(
+    "--objective", metavar="NAME", help="To maximize: moved (the default), strength, hardness, gamma, gap or spacing."
+)
+@click.option(
+    "--where",
+    multiple=True,
+    metavar="'NAME>=VALUE'",
+    help="A hypothesis, with >= or <=, on alpha, gamma, spacing, strength, share or moved; repeatable.",
+)
+@click.option("--extra-dimensions", type=int, metavar="E", help="Let the points use E more dimensions after.")
+@click.option(
+    "--from",
+    "start",
+    multiple=True,
+    metavar="SOURCE",
+    help="Go on from a stored case's id, a database or a JSON Lines file; repeatable.",
+)
 @click.option("--geometry", multiple=True, metavar="NAME", help="Use only this geometry; repeatable.")
 @click.option("--transform", multiple=True, metavar="NAME", help="Use only this transform; repeatable.")
 @click.option("--data", metavar="FILE", help="Keep `before` fixed at these points, and search transforms only.")
@@ -38,7 +54,7 @@ if TYPE_CHECKING:
 @db_option
 def search(db: str, form: str, fixed: tuple[str, ...], reading: dict[str, Any], **settings: Any) -> None:
     """Find, prove and store counterexamples. The same command resumes."""
-    from kcsearch.engine.search import Interrupted
+    from kcsearch.engine.summary import Interrupted
 
     settings["fixed"] = dict(pair.partition("=")[::2] for pair in fixed) or None
     try:
@@ -58,32 +74,42 @@ def search(db: str, form: str, fixed: tuple[str, ...], reading: dict[str, Any], 
 @db_option
 def study(search: str, output: str, db: str) -> None:
     """Write a search's trials as an Optuna study."""
-    import optuna
-
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
-    count = kcsearch.export_study(search, output, db)
+    with StatusLine() as line:
+        count = kcsearch.export_study(search, output, db, progress=line.count)
     say(f"Wrote {count:,} trials. Open them with: optuna-dashboard {shlex.quote(f'sqlite:///{output}')}")
 
 
 def _conclude(summary: "Summary", db: str, form: str) -> None:
-    from kcsearch.store.location import locate, shown
-
     show_record({name: value for name, value in vars(summary).items() if value is not None or form == "json"}, form)
-    tried = f"{summary.trials:,} trials ({summary.candidates:,} candidates)"
     case = kcsearch.get_case(summary.best, db) if summary.best else None
-    if summary.answer == "undecided" and case and case.gap_before == 0:
-        say("\nThese points have two best partitions, so there is no one Γ for a transform to keep.")
-    elif summary.answer == "immune":
-        say("\nImmune: it is proven that no Γ-transform changes the optimum of these points.")
-    elif not summary.violations:
-        say(f"\nNo proven violation in {tried}. That is no proof that there is none; a larger budget resumes.")
-    if case:
-        say(
-            f"\nBest case: {case.id}, {case.verdict} at n={case.n} d={case.d} k={case.k}, "
-            f"{case.moved} moved, strength {case.strength:.4g}"
-        )
-        steps = [["show", case.id, "--plot", "case.png"], ["shrink", case.id], ["list", f"--search={summary.name}"]]
-        steps += [["prove"]] if summary.unproven else []
-        given = click.get_current_context().get_parameter_source("db") == click.core.ParameterSource.COMMANDLINE
-        where = [f"--db={shown(locate(db))}"] if given else []
-        say("Next:" + "".join(f"\n  {shlex.join(['kcsearch', *step, *where])}" for step in steps))
+    if ending := _ending(summary, case):
+        say(f"\n{ending}")
+    if case is None:
+        return
+    shape = f"n={case.n} d={case.d} k={case.k}"
+    say(f"\nBest case: {case.id}, {case.verdict} at {shape}, {case.moved} moved, strength {case.strength:.4g}")
+    steps = [["show", case.id, "--plot", "case.png"], ["shrink", case.id], ["list", f"--search={summary.name}"]]
+    if summary.unproven:
+        steps.append(["prove"])
+    suggest(db, *steps)
+
+
+def _ending(summary: "Summary", best: "kcsearch.Case | None") -> str:
+    """What the search has shown, in a sentence or three."""
+    if summary.answer == "undecided" and best and best.gap_before == 0:
+        return "These points have two best partitions, so there is no one Γ for a transform to keep."
+    if summary.answer == "immune":
+        return "Immune: it is proven that no Γ-transform changes the optimum of these points."
+    sentences = []
+    if summary.conjecture == "refuted":
+        sentences.append(f"The conjecture is refuted by this case: {summary.best}, which meets the hypothesis exactly.")
+    if not summary.violations:
+        wanted = "proven violation meets the hypothesis" if summary.conjecture else "proven violation"
+        sentences.append(f"No {wanted} in {summary.trials:,} trials ({summary.candidates:,} candidates).")
+        if summary.nearest:
+            sentences.append(f"The nearest violation {summary.nearest}.")
+        if not summary.at_bound:
+            sentences.append("That is no proof that there is none; a larger budget resumes.")
+    if summary.at_bound:
+        sentences.append("Every cell has met its bound: it is proven that no violation there moves more points.")
+    return " ".join(sentences)

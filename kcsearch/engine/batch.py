@@ -1,135 +1,146 @@
-"""A batch of trials: a pure function of the spec, its number and a bounded memory of earlier trials."""
+"""A batch of trials: a pure function of the spec, its number and a bounded memory of earlier batches."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from typing import NamedTuple
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from kcsearch.case import Case
-from kcsearch.engine.objectives import proven_score, score, violates
+from kcsearch.engine.archive import Archive, Cell
+from kcsearch.engine.atlas import Atlas
+from kcsearch.engine.attempts import Attempts, Found
+from kcsearch.engine.judge import RECORD_GAIN, Judge, Origin, Outcome
+from kcsearch.engine.memory import Lessons, Memory
 from kcsearch.engine.own_data import own_data
-from kcsearch.engine.proposals import Proposal, Sampler
-from kcsearch.engine.schedule import Lesson, trial_numbers
+from kcsearch.engine.proposals import FRESH, Sampler
+from kcsearch.engine.question import NEAR, WORST, Question
+from kcsearch.engine.schedule import trial_numbers
 from kcsearch.engine.spec import Spec
 from kcsearch.kernels.kmeans import kmeans
-from kcsearch.measures.statistics import measured
 from kcsearch.proof.solver import portfolio
-from kcsearch.proof.verdict import decide
 from kcsearch.space import families
-from kcsearch.space.layout import Candidate, Effort, Goal, Layout
-from kcsearch.space.refinement import refine
-from kcsearch.space.snapping import snap
+from kcsearch.space.layout import Effort
+from kcsearch.space.moves.changes import MOVES
 from kcsearch.trial import Trial
 
-VIOLATION_WORK = 500_000  # for the proof of each side; `prove` can spend more later
-CONSISTENT_WORK = 50_000  # these are plentiful, so one that is hard to prove is let go
-CONSISTENT_STEP = 0.2  # in score: how much nearer to a violation the next consistent case of a kind must be
+LIFT = "lift"  # the move that the atlas asks for
+SITES = "sites"  # the geometry of what a move makes
+WEIGHED = ("simplex", SITES)  # the geometries whose sites and weights a search may change as it likes
 # Planting fails often, but each try has a fair chance. So a failure scores just above the identity or, with the
 # transform that needs nothing more to go right, above any other miss.
-NO_PLANT, NO_FREE_PLANT = -0.49, -0.001
-SHALLOW = (-0.01, 0.05)  # such hardness would show as a hit rate of 0, though many restarts hit or nearly do
-RAISED = -1.0
-LEAST_GAP = 1e-6  # before: with less, rounding would choose Γ
+NO_PLANT = -0.49
+NO_FREE_PLANT = NEAR
+STUCK_TRIALS = 8  # without a violation, after which a cell also looks for one with more points, to shrink
+THOROUGH_TRIALS = 8  # the first ones of a search try hard to prove a user's data immune
 
 
-class Batch(NamedTuple):
-    trials: list[Trial]
-    cases: list[Case]
-    lessons: list[Lesson]
+class Batch:
+    """Runs the trials of one batch in turn. A shorter run is a prefix of a longer one."""
 
+    def __init__(self, spec: Spec, number: int, memory: Memory) -> None:
+        self._spec = spec
+        self._numbers = iter(trial_numbers(number))
+        self._memory = memory
+        self._archive = memory.archive.copy()
+        self._question = Question(spec)
+        self._atlas = Atlas(spec, self._question.objective, self._archive, memory.idle)
+        self._has_moves = any(name in WEIGHED for name in spec.geometries())
+        self._sampler = Sampler(spec, number, memory, self._useful_moves())
+        self._transforms = {name: spec.load_transform(name) for name in spec.transforms()}
+        self._geometries = {} if spec.data else {name: spec.load_geometry(name) for name in spec.geometries()}
+        self._data = spec.data and own_data(spec.data, spec.k[0])
+        self._judge = Judge(self._question, self._archive, self._data)
+        self._has_lifted = False
 
-def run_batch(
-    spec: Spec,
-    number: int,
-    count: int,
-    memory: list[Lesson],
-    on_trial: Callable[[Trial, Case | None], None] = lambda trial, case: None,
-) -> Batch:
-    """The first `count` trials of a batch. A shorter run is a prefix of a longer one."""
-    sampler, trials, cases = Sampler(spec, number, memory), [], []
-    records: dict[tuple[object, ...], float] = {}
-    for index in trial_numbers(number)[:count]:
-        rng, tally = np.random.default_rng([spec.seed, index]), Effort()
-        proposal, value, case, error = sampler.propose(rng), None, None, None
+    def run_trial(self) -> tuple[Trial, Case | None]:
+        """The next trial, and the case that it keeps."""
+        number = next(self._numbers)
+        rng = np.random.default_rng([self._spec.seed, number])
+        effort = Effort()
+        origin, move, donor = self._choose(rng)
+        error = None
         try:
-            value, case = _run(spec, proposal, rng, tally, records, thorough=index < 8)
-        except Exception as cause:  # a plug-in's fault, or ours, must not end the search
+            found = self._attempt(origin, move, donor, rng, effort)
+            if found is None:
+                outcome = Outcome(NO_FREE_PLANT if origin.transform == families.FREE else NO_PLANT)
+            else:
+                outcome = self._judge.judge(found, origin, thorough=number < THOROUGH_TRIALS)
+        except Exception as cause:  # a fault in a user's code, or in ours, must not end the search
+            outcome = Outcome(WORST)
             error = f"{type(cause).__name__}: {cause}"
-        sampler.tell(proposal, RAISED if value is None else value)
-        trials.append(Trial(index, proposal.params(), value, tally.candidates, case.id if case else None, error))
-        cases += [case] if case else []
-        on_trial(trials[-1], case)
-    return Batch(trials, cases, sampler.lessons())
+
+        params = self._params(origin, move)
+        score = float(self._question.score(outcome.value, origin.cell[0]))
+        self._sampler.tell(score, outcome.gain)
+        self._atlas.count_trial(origin.cell, outcome.value if outcome.gain == RECORD_GAIN else None)
+        case_id = outcome.case.id if outcome.case else None
+        trial = Trial(number, params, None if error else score, effort.candidates, case_id, error, outcome.shortfall)
+        return trial, outcome.case
+
+    def lessons(self) -> Lessons:
+        """What the trials so far pass on to later batches."""
+        draws, moves = self._sampler.lessons()
+        known = self._memory.archive
+        elites = [elite for cell in self._archive for elite in self._archive[cell] if elite not in known[cell]]
+        return Lessons(draws, moves, elites, self._atlas.lessons())
+
+    def _useful_moves(self) -> list[str]:
+        most_clusters = self._spec.k[1]
+        has_others = len({*self._atlas.cells, *self._archive}) > 1
+        useful = {"grow": most_clusters > 2, "combine": most_clusters > 3, "resize": has_others}
+        return [name for name in MOVES if useful.get(name, True)]
+
+    def _choose(self, rng: np.random.Generator) -> tuple[Origin, str, Cell | None]:
+        """The cell and the families, the move, and for a lift the cell that it comes from."""
+        # Lifts take every other trial at most: one new record can call for a lift in every cell.
+        lift = self._atlas.take_lift() if self._has_moves and not self._has_lifted else None
+        self._has_lifted = lift is not None
+        if lift:
+            return Origin(lift.cell, SITES, self._move_transform(lift.cell, rng), False), LIFT, lift.donor
+        cell = self._atlas.choose(rng)
+        move = self._sampler.choose_move(rng) if self._has_moves and any(self._archive) else FRESH
+        if move != FRESH and (self._archive[cell] or MOVES[move].borrows):
+            return Origin(cell, SITES, self._move_transform(cell, rng), False), move, None
+        geometry, transform = self._sampler.choose_families(rng)
+        n, d, k = cell
+        return Origin((n, families.only_d(self._transforms[transform]) or d, k), geometry, transform, True), FRESH, None
+
+    def _move_transform(self, cell: Cell, rng: np.random.Generator) -> str:
+        """A move needs `free` to do well, but keeps to the transforms that the user allows."""
+        if families.FREE in self._transforms:
+            return families.FREE
+        names = [name for name, each in self._transforms.items() if families.only_d(each) in (None, cell[1])]
+        names = names or list(self._transforms)
+        return names[rng.integers(len(names))]
+
+    def _attempt(
+        self, origin: Origin, move: str, donor: Cell | None, rng: np.random.Generator, effort: Effort
+    ) -> Found | None:
+        cell = origin.cell
+        ask = partial(self._sampler.ask, rng=rng)
+        attempts = Attempts(self._question, self._archive, cell, self._transforms[origin.transform], ask, rng, effort)
+        if donor:
+            return attempts.lift(self._archive[donor][0])
+        if move != FRESH:
+            return attempts.move(MOVES[move])
+        if data := self._data:
+            return attempts.draw(lambda _: data.layout, weighs=False)
+        geometry = self._geometries[origin.geometry]
+        is_stuck = self._archive.record(cell) <= 0 and self._atlas.idle(cell) >= STUCK_TRIALS and rng.random() < 0.5
+        return attempts.draw(lambda n: geometry.sample(n, *cell[1:], ask, rng), origin.geometry in WEIGHED, is_stuck)
+
+    def _params(self, origin: Origin, move: str) -> dict[str, Any]:
+        params: dict[str, Any] = {name: round(float(value), 4) for name, value in self._sampler.chosen.items()}
+        n, d, k = origin.cell
+        params |= {"n": n, "d": d + self._spec.extra_dimensions, "k": k}
+        params |= {"geometry": origin.geometry, "transform": origin.transform}
+        return params if move == FRESH else params | {"move": move}
 
 
 def warm_up() -> None:
     """Compile, or load, every kernel that a search uses."""
     portfolio.warm_up()
     kmeans(np.arange(4)[:, None], 2, restarts=1)
-    for transform in ("free", "gravitational"):
-        run_batch(Spec(n=(9, 9), k=(2, 2), geometry=("blobs",), transform=(transform,)), 0, 1, [])
-
-
-def _run(
-    spec: Spec,
-    proposal: Proposal,
-    rng: np.random.Generator,
-    tally: Effort,
-    records: dict[tuple[object, ...], float],
-    thorough: bool,
-) -> tuple[float, Case | None]:
-    """A trial's score, and its case if it is the best of its kind in the batch so far: only those are proven."""
-    n, d, k, ask = proposal.n, proposal.d, proposal.k, proposal.ask
-    data = spec.data and own_data(spec.data, k)
-
-    def sample() -> Layout:
-        return data.layout if data else families.geometry(proposal.geometry).sample(n, d, k, ask, rng)
-
-    goal = Goal({"gamma": "separation", "gap": "separation"}.get(spec.objective, spec.objective))  # type: ignore[arg-type]
-    scored = []
-    while tally.work < 20_000:
-        tally.work += 1500
-        layout = max((sample() for _ in range(3 if spec.objective == "moved" else 1)), key=Layout.planned)
-        if candidate := refine(layout, k, proposal.transform, goal, ask, rng, tally):
-            scored.append((float(score(spec.objective, tally, candidate)), candidate))
-    found = max(scored, key=lambda entry: entry[0], default=None)
-    if found is None:
-        return NO_FREE_PLANT if proposal.transform == families.FREE else NO_PLANT, None
-    value, candidate = found
-    if spec.objective == "hardness" and SHALLOW[0] < value < SHALLOW[1]:
-        return value, None
-    prized = violates(candidate) or (spec.objective == "hardness" and value > 0)
-    kind = _kind(spec, proposal, candidate, prized)
-    to_beat = records.get(kind, -np.inf) + (0 if prized else CONSISTENT_STEP)
-    if value <= to_beat or not (data or candidate.gap > LEAST_GAP):
-        return value, None
-    case = data.judge(candidate, thorough) if data else _judge(candidate, k, prized)
-    if case is None:
-        return min(value, 0.0), None
-    if spec.objective in ("moved", "strength") and case.verdict == "violation":
-        value = min(value, proven_score(spec.objective, candidate, case))
-    if case.verdict in ("violation", "unproven") or not violates(candidate):
-        records[kind] = value
-    if case.verdict == "unproven" or (violates(candidate) and case.verdict != "violation"):
-        value = min(value, 0.0)
-    tied_data = data and case.gap_before == 0  # the user must learn why no search of these points can succeed
-    if case.verdict in ("violation", "consistent") or (case.verdict == "unproven" and prized) or tied_data:
-        return value, replace(case, geometry=proposal.geometry, transform=proposal.transform)
-    return value, None
-
-
-def _kind(spec: Spec, proposal: Proposal, candidate: Candidate, prized: bool) -> tuple[object, ...]:
-    if not prized:
-        return (proposal.transform,)
-    smallest = int(np.bincount(candidate.labels, candidate.weights).min())
-    balance = (16 * smallest * proposal.k // proposal.n) if spec.objective == "gamma" else 0  # γ competes with α
-    return proposal.geometry, proposal.transform, proposal.n.bit_length(), proposal.d, proposal.k, balance
-
-
-def _judge(candidate: Candidate, k: int, prized: bool) -> Case | None:
-    if (snapped := snap(candidate.before, candidate.after, candidate.weights, candidate.labels)) is None:
-        return None
-    before, after, labels = snapped
-    case = decide(before, after, k, distinct=True, work=VIOLATION_WORK if prized else CONSISTENT_WORK, hint=labels)
-    return measured(case) if prized or case.verdict != "unproven" else None
+    for geometry, transform in (("sites", "free"), ("blobs", "free"), ("blobs", "gravitational")):
+        spec = Spec(n=(9, 9), k=(2, 2), geometry=(geometry,), transform=(transform,))
+        Batch(spec, 0, Memory(Archive(cells=1))).run_trial()

@@ -2,25 +2,28 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import inf
-from typing import Any, Protocol
+from typing import Protocol
 
+from kcsearch.case import Case
 from kcsearch.engine.executors import Executor, InProcess
 from kcsearch.engine.interrupts import Interrupts
+from kcsearch.engine.memory import Lessons, Memory
 from kcsearch.engine.plan import Plan
 from kcsearch.engine.spec import Spec
 from kcsearch.engine.task import StopFlag, get_ready, run_task
-from kcsearch.store.journal import BatchRows, Journal
+from kcsearch.store.journal import Journal
+from kcsearch.trial import BatchResult
 
-WAKE_SECONDS = 0.5  # the longest wait for a result before the driver looks at the clock and the signals
+WAKE_SECONDS = 0.25  # the longest wait for a result before the driver looks at the clock and the signals
 BEAT_SECONDS = 2.0  # between the signs of life that `status` shows
-GRACE_SECONDS = 30.0  # after a stop, for the running trials; a task that has no worker would never end
+GRACE_SECONDS = 2.0  # after a stop, the longest wait for the next result; a task that has no worker would never end
 HOPELESS_TRIALS = 100  # if so many have run and every one has raised, so will the rest
 
 
 @dataclass
-class Tally:
+class Progress:
     """The totals of a search so far, earlier runs included."""
 
     trials: int = 0
@@ -29,47 +32,57 @@ class Tally:
     violations: int = 0
     seconds: float = 0.0
     waiting: bool = False  # for the first worker to be ready
-    best: tuple[int, float] | tuple[()] = ()  # moved and strength of the best violation
+    best: tuple[int, float] | None = None  # moved and strength of the best violation
 
 
 class Watcher(Protocol):
     """Told how a search is going."""
 
-    def note(self, message: str) -> None: ...
+    def note(self, message: str) -> None:
+        """Called with a sentence of news."""
 
-    def update(self, tally: Tally) -> None:
-        """Called after each batch, and often in between."""
+    def update(self, progress: Progress) -> None:
+        """Called after each batch, and often in between. During a long trial, that is from another thread."""
 
 
 class Quiet:
+    """A watcher that shows nothing."""
+
     def note(self, message: str) -> None: ...
 
-    def update(self, tally: Tally) -> None: ...
+    def update(self, progress: Progress) -> None: ...
 
 
 @dataclass
 class Driver:
+    """One run of a search."""
+
     journal: Journal
     spec: Spec
+    memory: Memory  # of the first batch
     budget: int | None  # trials, for the whole search
     timeout: float | None  # seconds, for this run
-    tally: Tally
-    watcher: Watcher
-    task: Callable[..., BatchRows] = run_task
+    progress: Progress = field(default_factory=Progress)
+    watcher: Watcher = field(default_factory=Quiet)
+    task: Callable[..., BatchResult] = run_task
 
     def __post_init__(self) -> None:
-        self.plan = Plan(self.budget, self.journal.batches())
+        self.plan = Plan(self.budget, self.memory)
+        for number, trials, lessons in self.journal.batches():
+            if self.plan.exhausted:
+                break
+            self.plan.record(number, trials, Lessons.from_json(lessons))
         self.interrupts = Interrupts()
-        self.immune = False
-        self.error: str | None = None
+        self.is_settled = False  # the user's data is proven immune, so no trial can succeed
+        self.error: str | None = None  # of the last trial that raised
         self._spent = 0.0
         self._since: float | None = None  # the clock stands still while workers start
         self._beat_at = 0.0
-        self._told_stop = False
         self.journal.on_outage = self._outage
 
     @property
     def seconds(self) -> float:
+        """Of this run."""
         return self._spent + (0 if self._since is None else time.monotonic() - self._since)
 
     @property
@@ -78,71 +91,87 @@ class Driver:
 
     @property
     def stopping(self) -> bool:
-        hopeless = self.tally.errors == self.tally.trials >= HOPELESS_TRIALS and self.error is not None
-        return self.interrupted or self.immune or hopeless or self.seconds >= (self.timeout or inf)
+        is_hopeless = self.progress.errors == self.progress.trials >= HOPELESS_TRIALS and self.error is not None
+        return self.interrupted or self.is_settled or is_hopeless or self.seconds >= (self.timeout or inf)
 
     def drive(self, executor: Executor, enough: Callable[[], bool] = lambda: False) -> None:
         """Run batches until the budget is spent, the search has to stop, or `enough()` holds between two batches."""
         flag = None if isinstance(executor, InProcess) else StopFlag()
-        hooks = (flag,) if flag else (self._tick, self._accept)
+        hooks = (flag,) if flag else (self._watch, self._accept)
+        self.progress.waiting = flag is not None
         executor.submit(None, get_ready)  # its result starts the clock
-        flying, give_up_at, self.tally.waiting = 1, inf, flag is not None
+        in_flight = 1
         try:
             with self.interrupts.deferred():
-                while True:
-                    if not self._tick():
-                        while flying < executor.capacity and not enough() and (batch := self.plan.take()):
-                            executor.submit(batch[0], self.task, self.spec, self.journal.search_id, *batch, *hooks)
-                            flying += 1
-                    elif flag and give_up_at == inf:
-                        flag.set()
-                        give_up_at = time.monotonic() + (0 if self._since is None else GRACE_SECONDS)
-                    if not flying or time.monotonic() >= give_up_at:
+                while not self._watch():
+                    self._beat()
+                    while in_flight < executor.capacity and not enough() and (assignment := self.plan.take()):
+                        executor.submit(assignment.number, self.task, self.spec, assignment, *hooks)
+                        in_flight += 1
+                    if not in_flight:
                         return
-                    flying -= self._collect(executor)
+                    left = (self.timeout or inf) - self.seconds
+                    in_flight -= self._collect(executor, max(0, min(left, WAKE_SECONDS)))
+                if flag and self._since is not None:
+                    flag.set()
+                    while in_flight and self._collect(executor, GRACE_SECONDS):
+                        in_flight -= 1
         finally:
-            self._spent, self._since = self.seconds, None
+            self._spent = self.seconds
+            self._since = None
 
-    def _collect(self, executor: Executor) -> bool:
-        left = (self.timeout or inf) - self.seconds
-        if done := executor.next_done(left if 0 < left < WAKE_SECONDS else WAKE_SECONDS):
-            self._since, self.tally.waiting = self._since or time.monotonic(), False
-            if done[1] is not None and done[1].columns["trials"]:
-                self._accept(done[1])
-        return done is not None
+    def count_cases(self, cases: list[Case]) -> None:
+        """Take note of cases that are news to the search."""
+        for case in cases:
+            self.is_settled |= self.spec.data is not None and case.verdict == "consistent" and bool(case.immune)
+            if case.verdict != "violation":
+                continue
+            if not self.progress.violations:
+                shape = f"n={case.n} d={case.d} k={case.k}"
+                self.watcher.note(
+                    f"First violation: {case.id}, {shape}, {case.moved} moved, strength {case.strength:.3g}"
+                )
+            self.progress.violations += 1
+            self.progress.best = max(self.progress.best or (0, 0), (case.moved, case.strength))
 
-    def _accept(self, rows: BatchRows) -> None:
-        batch = rows.columns
-        for case in self.journal.write(rows, self.seconds):
-            self._count_case(case)
-        share = self.plan.record(batch["number"], batch["trials"], batch["lessons"]) / batch["trials"]
-        for name in ("trials", "errors", "candidates"):  # a rerun's share is an estimate; the summary is exact
-            setattr(self.tally, name, getattr(self.tally, name) + round(share * batch[name]))
-        if rows.error and not self.error:
-            self.watcher.note(f"A trial raised, and the search goes on: {rows.error}")
-        self.error = rows.error or self.error
+    def _collect(self, executor: Executor, seconds: float) -> bool:
+        """Store the result of one task, if one ends within so many seconds."""
+        done = executor.next_done(seconds)
+        if done is None:
+            return False
+        self._since = self._since or time.monotonic()
+        self.progress.waiting = False
+        number, result = done
+        if number is not None:
+            self._accept(result)
+        return True
 
-    def _count_case(self, case: dict[str, Any]) -> None:
-        if case["violation"] and not self.tally.violations:
-            self.watcher.note(
-                "First violation: {id}, n={n} d={d} k={k}, {moved} moved, strength {strength:.3g}".format_map(case)
-            )
-        if case["violation"]:
-            self.tally.violations += 1
-            self.tally.best = max(self.tally.best, (case["moved"], case["strength"]))
-        self.immune |= self.spec.data is not None and case["verdict"] == "consistent" and bool(case["immune"])
+    def _accept(self, result: BatchResult) -> None:
+        self._beat()
+        if not result.trials:
+            return
+        news = self.journal.write(result, self.seconds)
+        if result.lessons is not None:
+            self.plan.record(result.number, len(result.trials), Lessons.from_json(result.lessons))
+        errors = [trial.error for trial in news.trials if trial.error]
+        self.progress.trials += len(news.trials)
+        self.progress.errors += len(errors)
+        self.progress.candidates += sum(trial.candidates for trial in news.trials)
+        self.count_cases(news.cases)
+        if errors and not self.error:
+            self.watcher.note(f"A trial raised, and the search goes on: {errors[0]}")
+        self.error = errors[-1] if errors else self.error
 
-    def _tick(self) -> bool:
-        """Give signs of life, and say whether to stop."""
+    def _watch(self) -> bool:
+        """Show progress, and say whether to stop. It keeps out of the database, since any thread may call it."""
+        self.progress.seconds = self.journal.earlier_seconds + self.seconds
+        self.watcher.update(self.progress)
+        return self.stopping
+
+    def _beat(self) -> None:
         if time.monotonic() >= self._beat_at:
             self._beat_at = time.monotonic() + BEAT_SECONDS
             self.journal.beat("running", self.seconds, self.budget)
-        if self.interrupted and not self._told_stop:
-            self._told_stop = True
-            self.watcher.note("Stopping after the running trials. Interrupt again to abandon them.")
-        self.tally.seconds = self.journal.earlier_seconds + self.seconds
-        self.watcher.update(self.tally)
-        return self.stopping
 
     def _outage(self, cause: str, first: bool) -> bool:
         if first:

@@ -1,25 +1,33 @@
 """Which batch runs next, and what it has learnt. Neither depends on the order in which batches end."""
 
-import json
-from collections.abc import Iterable
+from typing import NamedTuple
 
-from kcsearch.engine.schedule import horizon, learn, trial_numbers
+from kcsearch.engine.memory import Lessons, Memory
+from kcsearch.engine.schedule import horizon, trial_numbers
+
+
+class Assignment(NamedTuple):
+    """The first `trials` trials of one batch."""
+
+    number: int
+    trials: int
+    memory: Memory
+
+
+class _Ended(NamedTuple):
+    trials: int
+    lessons: Lessons
 
 
 class Plan:
     """Holds only the batches between the horizon and the newest, so its size does not grow with the search."""
 
-    def __init__(self, budget: int | None, stored: Iterable[tuple[int, int, str | None]]) -> None:
-        self._budget = budget
+    def __init__(self, budget: int | None, memory: Memory) -> None:
+        self._budget = budget  # trials
         self._next = 0
         self._learnt = 0  # the batches below this are in the memory
-        self._memory: list = []
-        self._ended: dict[int, tuple[int, str | None]] = {}
-        for batch in stored:
-            self.record(*batch)
-            self._advance()
-            if self.exhausted:
-                break
+        self._memory = memory
+        self._ended: dict[int, _Ended] = {}
 
     @property
     def exhausted(self) -> bool:
@@ -27,34 +35,38 @@ class Plan:
         return self._wanted(self._next) <= 0
 
     @property
-    def fresh(self) -> bool:
+    def untouched(self) -> bool:
+        """Whether the first batch is still to be taken."""
         return self._next == 0
 
-    def record(self, number: int, trials: int, lessons: str | None) -> int:
-        """Note that a batch ended, and return how many of its trials are new."""
-        earlier = self._ended.get(number, (0, None))[0]
-        if trials > earlier:
-            self._ended[number] = trials, lessons
-        return max(trials - earlier, 0)
-
-    def take(self) -> tuple[int, int, list] | None:
-        """A batch's number, count of trials and memory; None if there is none, or it must wait for earlier ones."""
+    def record(self, number: int, trials: int, lessons: Lessons) -> None:
+        """Note that a batch has ended after so many trials, in this run or an earlier one."""
+        if number >= self._learnt and trials > self._trials_of(number):
+            self._ended[number] = _Ended(trials, lessons)
         self._advance()
+
+    def take(self) -> Assignment | None:
+        """The next batch; None if there is none, or if it must wait for earlier ones."""
         if self.exhausted or self._learnt < horizon(self._next):
             return None
+        assignment = Assignment(self._next, self._wanted(self._next), self._memory)
         self._next += 1
-        return self._next - 1, self._wanted(self._next - 1), self._memory
+        self._advance()
+        return assignment
 
     def _wanted(self, number: int) -> int:
         numbers = trial_numbers(number)
         return len(numbers) if self._budget is None else min(len(numbers), self._budget - numbers.start)
 
-    def _done(self, number: int) -> bool:
-        return 0 < self._wanted(number) <= self._ended.get(number, (0, None))[0]
+    def _trials_of(self, number: int) -> int:
+        return self._ended[number].trials if number in self._ended else 0
+
+    def _is_done(self, number: int) -> bool:
+        return 0 < self._wanted(number) <= self._trials_of(number)
 
     def _advance(self) -> None:
-        while self._done(self._next):
+        while self._is_done(self._next):
             self._next += 1
-        while not self.exhausted and self._learnt < horizon(self._next) and self._done(self._learnt):
-            self._memory = learn(self._memory, json.loads(self._ended.pop(self._learnt)[1] or "[]"))
+        while not self.exhausted and self._learnt < horizon(self._next) and self._is_done(self._learnt):
+            self._memory = self._memory.learn(self._ended.pop(self._learnt).lessons)
             self._learnt += 1

@@ -1,6 +1,5 @@
-"""What a search is asked to do: a spec file, overridden by flags."""
+"""What a search is asked to do: a spec file, overridden by arguments."""
 
-import hashlib
 import os
 import tomllib
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError, field_validator
 
-from kcsearch.engine.spec import Spec, make_spec, plain_error
+from kcsearch.engine.spec import plain_error
 from kcsearch.errors import InputError
 
 DEFAULT_SECONDS = 20.0  # with no budget at all: enough for good violations, short enough to wait for
@@ -32,32 +31,34 @@ class Settings(BaseModel, frozen=True):
         return name
 
 
-def settle(spec_file: str | os.PathLike[str] | None, given: dict[str, Any]) -> tuple[Settings, Spec]:
-    given = {key: value for key, value in given.items() if not _absent(value)}
-    fields = (_read(Path(spec_file)) if spec_file else {}) | given
+def gather(spec_file: str | os.PathLike[str] | None, given: dict[str, Any]) -> tuple[Settings, dict[str, Any]]:
+    """The settings, and all the other arguments that were given or that stand in the file."""
+    fields = _read(Path(spec_file)) if spec_file else {}
+    fields |= {key: value for key, value in given.items() if not _is_absent(value)}
+    own = {key: fields.pop(key) for key in Settings.model_fields if key in fields}
+    if not own.keys() & {"trials", "timeout"}:
+        own["timeout"] = DEFAULT_SECONDS
     try:
-        settings = Settings(**{key: fields.pop(key) for key in fields.keys() & Settings.model_fields.keys()})
+        return Settings(**own), fields
     except ValidationError as error:
         raise plain_error(error) from None
-    spec = make_spec(**fields)
-    timeout = DEFAULT_SECONDS if settings.trials is None and settings.timeout is None else settings.timeout
-    return settings.model_copy(update={"name": settings.name or _name(spec), "timeout": timeout}), spec
 
 
-def _absent(value: Any) -> bool:
+def _is_absent(value: Any) -> bool:
     return value is None or (isinstance(value, tuple) and not value)  # click gives () for a repeatable flag
 
 
 def _read(path: Path) -> dict[str, Any]:
+    """The keys of a file are the names of the flags. Its paths are relative to it."""
     try:
-        fields = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        keys = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise InputError(f"{path} is not TOML: {error}") from None
+    fields = {key.replace("-", "_"): value for key, value in keys.items()}
     if isinstance(fields.get("data"), str):
         fields["data"] = path.parent / fields["data"]
+    if "from" in fields:
+        sources = fields.pop("from")
+        sources = map(str, sources if isinstance(sources, list) else [sources])
+        fields["start"] = [path.parent / each if os.path.isfile(path.parent / each) else each for each in sources]  # noqa: PTH113
     return fields
-
-
-def _name(spec: Spec) -> str:
-    """From the spec alone, so that the same command resumes."""
-    return f"{spec.objective}-{hashlib.sha256(spec.model_dump_json().encode()).hexdigest()[:8]}"

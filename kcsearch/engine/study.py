@@ -1,89 +1,102 @@
 """A search's trials as an Optuna study, for optuna-dashboard."""
 
-import json
 import os
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable
 from contextlib import closing
-from math import inf
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution, distribution_to_json
+from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 from optuna.storages import RDBStorage
-from optuna.study import StudyDirection
+from optuna.trial import FrozenTrial, TrialState, create_trial
 
+from kcsearch.engine.optuna_studies import new_study
 from kcsearch.errors import InputError
+from kcsearch.outputs import check_outputs, replacing
 from kcsearch.store.location import Location
 from kcsearch.store.searches import trials
 from kcsearch.trial import Trial
 
 
-def export_study(search: str, path: str | os.PathLike[str], db: Location = None) -> int:
-    """Write a new SQLite file that holds one study, named as the search, and return its number of trials."""
-    path = Path(path)
-    if path.exists():
+def export_study(
+    search: str,
+    path: str | os.PathLike[str],
+    db: Location = None,
+    *,
+    progress: Callable[[int, int], None] | None = None,
+) -> int:
+    """Write the trials of a search to a new SQLite file, as an Optuna study of the same name.
+
+    Parameters
+    ----------
+    search
+        The name of the search.
+    path
+        The file to make. It must not exist.
+    db
+        The database that holds the search.
+    progress
+        Told how many trials are written, and of how many. Optuna takes a few milliseconds for each.
+
+    Returns
+    -------
+    int
+        The number of trials.
+
+    Examples
+    --------
+    >>> import kcsearch
+    >>> _ = kcsearch.search(n=6, k=2, trials=3, name="small", workers=0)
+    >>> kcsearch.export_study("small", "study.db")
+    3
+    """
+    if Path(path).exists():
         raise InputError(f"{path} exists already; name a new file")
-    if not path.parent.is_dir():
-        raise InputError(f"there is no folder {path.parent}")
-    with TemporaryDirectory(dir=path.parent) as folder:  # so that a failure leaves no half-written study
-        draft = Path(folder, "study.db")
-        storage = RDBStorage("sqlite://", engine_kwargs={"creator": lambda: sqlite3.connect(draft)})
-        study_id = storage.create_new_study([StudyDirection.MAXIMIZE], search)
+    check_outputs(path, inputs=[db])
+    stored = list(trials(search, db))
+    distributions = _distributions(stored)
+    # Optuna commits each trial by itself, which on a disk would take most of the time.
+    with closing(sqlite3.connect(":memory:")) as connection:
+        storage = RDBStorage("sqlite://", engine_kwargs={"creator": lambda: connection})
+        study = new_study(storage=storage, study_name=search)
+        for done, trial in enumerate(stored, 1):
+            study.add_trial(_frozen(trial, distributions))
+            if progress:
+                progress(done, len(stored))
+        contents = connection.serialize()
         storage.engine.dispose()
-        with closing(sqlite3.connect(draft)) as connection, connection:
-            count = _insert(connection, study_id, trials(search, db))
-        draft.rename(path)
-    return count
+    with replacing(path, inputs=[db]) as draft:
+        draft.write_bytes(contents)
+    return len(stored)
 
 
-class _Parameter:
-    """The values that a parameter has taken. A study wants its distribution, which trials do not record."""
-
-    def __init__(self) -> None:
-        self.choices: dict[Any, int] = {}
-        self.low, self.high, self.whole = inf, -inf, True
-
-    def encode(self, value: Any) -> float:
-        if type(value) not in (int, float):
-            return self.choices.setdefault(value, len(self.choices))
-        self.low, self.high, self.whole = min(self.low, value), max(self.high, value), self.whole and type(value) is int
-        return value
-
-    def distribution(self) -> str:
-        if self.choices:
-            return distribution_to_json(CategoricalDistribution(list(self.choices)))
-        kind: Any = IntDistribution if self.whole else FloatDistribution
-        return distribution_to_json(kind(self.low, self.high))
+def _distributions(stored: list[Trial]) -> dict[str, BaseDistribution]:
+    """A study wants each parameter's distribution, which trials do not record. The values that it took stand in."""
+    taken: dict[str, list[Any]] = defaultdict(list)
+    for trial in stored:
+        for name, value in trial.params.items():
+            taken[name].append(value)
+    return {name: _distribution(values) for name, values in taken.items()}
 
 
-def _insert(connection: sqlite3.Connection, study_id: int, trials: Iterable[Trial]) -> int:
-    """Straight into Optuna's tables: its `add_trial` runs queries for each parameter, and commits each trial."""
-    space: dict[str, _Parameter] = defaultdict(_Parameter)
-    count = 0
-    for count, trial in enumerate(trials, 1):  # Optuna allows no gap in the numbers, and a timeout can leave one
-        state = "FAIL" if trial.score is None else "COMPLETE"
-        connection.execute(
-            "INSERT INTO trials (trial_id, number, study_id, state, datetime_start, datetime_complete)"
-            " VALUES (?, ?, ?, ?, datetime(), datetime())",
-            (count, count - 1, study_id, state),
-        )
-        connection.executemany(
-            "INSERT INTO trial_values (trial_id, objective, value, value_type) VALUES (?, 0, ?, 'FINITE')",
-            [] if trial.score is None else [(count, trial.score)],
-        )
-        connection.executemany(
-            "INSERT INTO trial_params (trial_id, param_name, param_value) VALUES (?, ?, ?)",
-            [(count, name, space[name].encode(value)) for name, value in trial.params.items()],
-        )
-        notes = {"trial": trial.number, "candidates": trial.candidates, "case": trial.case, "error": trial.error}
-        connection.executemany(
-            "INSERT INTO trial_user_attributes (trial_id, key, value_json) VALUES (?, ?, ?)",
-            [(count, key, json.dumps(value)) for key, value in notes.items() if value is not None],
-        )
-    distributions = {name: parameter.distribution() for name, parameter in space.items()}
-    connection.create_function("distribution", 1, distributions.get)
-    connection.execute("UPDATE trial_params SET distribution_json = distribution(param_name)")
-    return count
+def _distribution(values: list[Any]) -> BaseDistribution:
+    kinds = set(map(type, values))
+    if kinds == {int}:
+        return IntDistribution(min(values), max(values))
+    if kinds <= {int, float}:
+        return FloatDistribution(min(values), max(values))
+    return CategoricalDistribution(list(dict.fromkeys(values)))
+
+
+def _frozen(trial: Trial, distributions: dict[str, BaseDistribution]) -> FrozenTrial:
+    # Optuna numbers trials without gaps, and a timeout can leave one, so our number is a note.
+    notes = {"trial": trial.number, "candidates": trial.candidates, "case": trial.case, "error": trial.error}
+    return create_trial(
+        state=TrialState.FAIL if trial.score is None else TrialState.COMPLETE,
+        value=trial.score,
+        params=trial.params,
+        distributions={name: distributions[name] for name in trial.params},
+        user_attrs={name: note for name, note in notes.items() if note is not None},
+    )

@@ -1,4 +1,4 @@
-"""The worker's side of a search: one batch, cut short on request, as rows that are ready to store."""
+"""The worker's side of a search: one batch, cut short on request."""
 
 import time
 import uuid
@@ -6,11 +6,12 @@ from collections.abc import Callable
 from functools import cache
 
 from kcsearch.case import Case
+from kcsearch.engine.abandoning import POLL_SECONDS, abandoned_if
+from kcsearch.engine.batch import Batch, warm_up
+from kcsearch.engine.plan import Assignment
 from kcsearch.engine.spec import Spec
-from kcsearch.store.journal import BatchRows, batch_rows
-from kcsearch.trial import Trial
+from kcsearch.trial import BatchResult, Trial
 
-POLL_SECONDS = 0.25  # between a worker's looks at the stop flag; each is a call to the head node
 SAVE_SECONDS = 2.0
 
 
@@ -22,6 +23,7 @@ class StopFlag:
 
     def __init__(self) -> None:
         self._key = f"kcsearch-stop-{uuid.uuid4()}"
+        self._is_set = False
         self._look_at = 0.0
 
     def set(self) -> None:
@@ -32,69 +34,80 @@ class StopFlag:
     def __call__(self) -> bool:
         from ray.experimental.internal_kv import _internal_kv_exists
 
-        if time.monotonic() < self._look_at:
-            return False
-        self._look_at = time.monotonic() + POLL_SECONDS
-        return _internal_kv_exists(self._key)
-
-
-class _Stopped(BaseException):
-    """Not an Exception, which would count as the failure of a trial."""
+        if not self._is_set and time.monotonic() >= self._look_at:  # each look is a call to the head node
+            self._look_at = time.monotonic() + POLL_SECONDS
+            self._is_set = _internal_kv_exists(self._key)
+        return self._is_set
 
 
 @cache
 def get_ready() -> None:
     """Load the kernels into this process, or compile them."""
-    from kcsearch.engine.batch import warm_up
-
     warm_up()
 
 
 def run_task(
     spec: Spec,
-    search_id: int,
-    number: int,
-    count: int,
-    memory: list,
+    assignment: Assignment,
     stopping: Callable[[], bool],
-    save: Callable[[BatchRows], None] | None = None,
-) -> BatchRows:
-    """The first `count` trials of a batch, or as many as end before `stopping()`.
+    save: Callable[[BatchResult], None] | None = None,
+) -> BatchResult:
+    """The trials of an assignment, or as many as end before `stopping()`, which another thread may call.
 
     In the driver's process, `save` stores the batch so far: every few seconds, and at its first violation.
     """
-    if stopping():
-        return batch_rows(search_id, number, [], [], None, 0.0)
-    from kcsearch.engine.batch import run_batch
-
-    get_ready()
-    trials: list[Trial] = []
-    unsaved: list[Case] = []
-    start = saved_at = time.monotonic()
-    violations = 0
-
-    def rows(lessons: list | None) -> BatchRows:
-        return batch_rows(search_id, number, trials, unsaved, lessons, time.monotonic() - start)
-
-    def keep(trial: Trial, case: Case | None) -> None:
-        nonlocal saved_at, violations
-        stop = stopping()
-        if not (stop and trial.error):  # Numba can turn a Ctrl-C into an error, which a rerun would not repeat
-            unsaved.extend([case] if case else [])
-            trials.append(trial)
-        if len(trials) == count:
-            return
-        if stop:
-            raise _Stopped
-        violates = case is not None and case.verdict == "violation"
-        violations += violates
-        if save and ((violates and violations == 1) or time.monotonic() > saved_at + SAVE_SECONDS):
-            save(rows(None))
-            unsaved.clear()
-            saved_at = time.monotonic()
-
+    run = _Run(spec, assignment, stopping)
     try:
-        return rows(run_batch(spec, number, count, memory, on_trial=keep).lessons)
-    except (_Stopped, KeyboardInterrupt):
-        del trials[count - 1 :]  # without its lessons, the batch must not pass for complete
-        return rows(None)
+        while not run.is_done and not stopping():
+            get_ready()
+            with abandoned_if(stopping):
+                run.advance(pauses=save is not None)
+            if save and not run.is_done:
+                save(run.result())
+    except KeyboardInterrupt:
+        pass  # the driver has seen the signal too, and wants the trials that have ended
+    return run.result()
+
+
+class _Run:
+    """The trials of a batch that have ended. A trial that is abandoned leaves no trace here."""
+
+    def __init__(self, spec: Spec, assignment: Assignment, stopping: Callable[[], bool]) -> None:
+        self._spec = spec
+        self._assignment = assignment
+        self._stopping = stopping
+        self._batch: Batch | None = None
+        self._ended: list[tuple[Trial, Case | None]] = []
+        self._reported = 0  # trials whose cases have been handed over
+        self._has_violation = False
+        self._seconds = 0.0
+
+    @property
+    def is_done(self) -> bool:
+        return len(self._ended) == self._assignment.trials
+
+    def advance(self, pauses: bool) -> None:
+        """Run trials until the last. With `pauses`, stop also when it is time to save."""
+        started = time.monotonic()
+        earlier_seconds = self._seconds
+        self._batch = self._batch or Batch(self._spec, self._assignment.number, self._assignment.memory)
+        while not self.is_done and not self._stopping():
+            trial, case = self._batch.run_trial()
+            if (
+                trial.error and self._stopping()
+            ):  # Numba can turn the stop into an error, which a rerun would not repeat
+                return
+            self._ended.append((trial, case and case.warmed()))
+            self._seconds = earlier_seconds + time.monotonic() - started
+            is_first_violation = case is not None and case.verdict == "violation" and not self._has_violation
+            self._has_violation |= is_first_violation
+            if pauses and (is_first_violation or time.monotonic() > started + SAVE_SECONDS):
+                return
+
+    def result(self) -> BatchResult:
+        """All the trials so far, with the cases that no earlier result held."""
+        cases = [case for _, case in self._ended[self._reported :] if case]
+        self._reported = len(self._ended)
+        # Later batches learn only from whole ones.
+        lessons = self._batch.lessons().to_json() if self._batch and self.is_done else None
+        return BatchResult(self._assignment.number, [trial for trial, _ in self._ended], cases, lessons, self._seconds)

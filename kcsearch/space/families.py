@@ -8,12 +8,14 @@ import numpy as np
 
 from kcsearch.errors import InputError
 from kcsearch.space import geometries, transforms
+from kcsearch.space.simplex import Simplex
 from kcsearch.space.sites import Sites
 from kcsearch.space.spread import Spread
 from kcsearch.space.transforms import Motion, Transform
 
 FREE = "free"  # not a map of a cluster: refinement moves every point by itself
 GEOMETRIES: dict[str, Any] = {
+    "simplex": Simplex,
     "sites": Sites,
     "spread": Spread,
     "blobs": geometries.Blobs,

@@ -1,7 +1,7 @@
 """What a search writes: its own row, and a transaction for each batch.
 
-A batch is a pure function of its number, and a shorter run of it is a prefix of a longer one. So the longest run wins,
-and neither a repeated write nor a second driver can do harm.
+A batch is a pure function of its number, and a shorter run of it is a prefix of a longer one. So a write adds only the
+trials that are not stored yet, and neither a repeated write nor a second driver can do harm.
 """
 
 import json
@@ -15,53 +15,37 @@ from sqlalchemy import Connection, Insert, func, select
 from kcsearch.case import Case
 from kcsearch.errors import InputError
 from kcsearch.store.database import Writer, reading
+from kcsearch.store.effort import add_effort
 from kcsearch.store.location import Location
 from kcsearch.store.statements import insert
 from kcsearch.store.tables import batches, searches
-from kcsearch.store.writing import Found, write_cases
-from kcsearch.trial import Trial
+from kcsearch.store.writing import write_cases
+from kcsearch.trial import BatchResult, Trial
 
 SHOWN_DIFFERENCE = 60  # characters of a spec's value in a message; the user's points can be megabytes
 
 
-class BatchRows(NamedTuple):
-    columns: dict[str, Any]
-    cases: list[Found]
-    error: str | None  # of the last trial that raised
+class News(NamedTuple):
+    """What a write added to a search."""
 
-
-def batch_rows(
-    search_id: int, number: int, trials: Sequence[Trial], cases: Sequence[Case], lessons: list | None, seconds: float
-) -> BatchRows:
-    """Made on the worker, so that the driver has only to pass them on. A batch that was cut short has no lessons."""
-    first_finder = {trial.case: int(trial.number) for trial in reversed(trials)}
-    errors = [trial.error for trial in trials if trial.error is not None]
-    columns = {
-        "search_id": search_id,
-        "number": number,
-        "trials": len(trials),
-        "errors": len(errors),
-        "candidates": int(sum(trial.candidates for trial in trials)),
-        "score": max((float(trial.score) for trial in trials if trial.score is not None), default=None),
-        "worker_seconds": seconds,
-        "lessons": None if lessons is None else json.dumps(lessons),
-        "trials_json": to_json(trials, inf_nan_mode="null", fallback=lambda value: value.tolist()).decode(),
-    }
-    rows = [(case.warmed(), first_finder.get(case.id)) for case in cases]
-    return BatchRows(columns, rows, errors[-1] if errors else None)
+    trials: list[Trial]
+    cases: list[Case]
 
 
 class Journal(Writer):
-    """One search, made if its name is new."""
+    """One search, made if its name is new. `sort` is the order that ranks its cases, if a column can."""
 
-    def __init__(self, db: Location, name: str, spec: dict[str, Any], versions: dict[str, str]) -> None:
+    def __init__(
+        self, db: Location, name: str, spec: dict[str, Any], versions: dict[str, str], sort: str | None = "best"
+    ) -> None:
         super().__init__(db)
-        self._db = db
-        values = {"name": name, "state": "starting", "seconds": 0, "spec": json.dumps(spec)}
+        self.db = db
+        self.search_name = name
+        values = {"name": name, "state": "starting", "seconds": 0, "sort": sort, "versions": json.dumps(versions)}
+        values["spec"] = json.dumps(spec, ensure_ascii=False)  # PostgreSQL in SQL_ASCII refuses escapes
 
         def begin(connection: Connection) -> Any:
-            new = insert(connection.dialect.name, searches).values(**values, versions=json.dumps(versions))
-            connection.execute(new.on_conflict_do_nothing())
+            connection.execute(insert(connection.dialect.name, searches).values(**values).on_conflict_do_nothing())
             return connection.execute(select(searches).where(searches.c.name == name)).one()
 
         row = self.transact(begin)
@@ -72,38 +56,67 @@ class Journal(Writer):
             self.close()
             raise InputError(f"the search {name!r} has another spec ({changed}); choose another --name")
 
-    def batches(self) -> Iterator[tuple[int, int, str | None]]:
-        """The number, count of trials and lessons of each stored batch, in order."""
+    def batches(self) -> Iterator[tuple[int, int, str]]:
+        """The number, count of trials and lessons of each stored batch that was not cut short, in order."""
         query = select(batches.c.number, batches.c.trials, batches.c.lessons).order_by(batches.c.number)
-        with reading(self._db) as connection:
-            own = query.where(batches.c.search_id == self.search_id)
+        own = query.where(batches.c.search_id == self.search_id, batches.c.lessons.is_not(None))
+        with reading(self.db) as connection:
             yield from connection.execute(own, execution_options={"yield_per": 100})
 
-    def write(self, rows: BatchRows, seconds: float) -> list[dict[str, Any]]:
-        """Store a batch that ended `seconds` into this run, and return the columns of the cases that are news."""
+    def adopt(self, cases: Sequence[Case]) -> None:
+        """Store proven cases as the search's own, though no trial of it found them."""
+        if cases:
+            found = [(case, None) for case in cases]
+            self.transact(lambda connection: write_cases(connection, found, self.search_id))
 
-        def work(connection: Connection) -> list[dict[str, Any]]:
-            columns = rows.columns | {"seconds": self.earlier_seconds + seconds}
-            connection.execute(_longest_wins(connection.dialect.name), columns)
-            news = write_cases(connection, rows.cases, self.search_id)
-            return [vars(c) | {"n": c.n, "d": c.d, "violation": c.verdict == "violation"} for c in news]
+    def write(self, result: BatchResult, seconds: float) -> News:
+        """Store a batch that ended `seconds` into this run."""
+        first_finder = {trial.case: trial.number for trial in reversed(result.trials)}
+        found = [(case, first_finder.get(case.id)) for case in result.cases]
+
+        def work(connection: Connection) -> News:
+            trials = self._add_trials(connection, result, self.earlier_seconds + seconds)
+            tried = [(trial.params["n"], trial.params["d"], trial.params["k"]) for trial in trials]
+            add_effort(connection, self.search_id, tried, result.seconds * len(trials) / len(result.trials))
+            return News(trials, write_cases(connection, found, self.search_id))
 
         return self.transact(work)
 
     def beat(self, state: str, seconds: float, budget: int | None) -> None:
+        """Store the state of the search, `seconds` into this run."""
         values = {"state": state, "seconds": self.earlier_seconds + seconds, "budget": budget}
         change = searches.update().where(searches.c.id == self.search_id).values(updated=func.current_timestamp())
         self.transact(lambda connection: connection.execute(change, values))
 
+    def _add_trials(self, connection: Connection, result: BatchResult, seconds: float) -> list[Trial]:
+        """Make or extend the row of a batch, and return the trials that are new."""
+        key = {"search_id": self.search_id, "number": result.number}
+        columns = {"lessons": result.lessons, "worker_seconds": result.seconds, "seconds": seconds}
+        row = key | columns | _trial_columns(result.trials)
+        if connection.execute(_new_batch(connection.dialect.name), row).first():
+            return result.trials
+        query = select(batches.c.trials_json).filter_by(**key).with_for_update()
+        stored = [Trial(*fields) for fields in json.loads(connection.execute(query).scalar_one())]
+        # Other software may have run the first trials otherwise. They stay, since stored cases refer to them.
+        new = result.trials[len(stored) :]
+        if new or (result.lessons is not None and len(stored) == len(result.trials)):
+            connection.execute(batches.update().filter_by(**key), columns | _trial_columns(stored + new))
+        return new
+
+
+def _trial_columns(trials: list[Trial]) -> dict[str, Any]:
+    return {
+        "trials": len(trials),
+        "errors": sum(trial.error is not None for trial in trials),
+        "candidates": int(sum(trial.candidates for trial in trials)),
+        "score": max((trial.score for trial in trials if trial.score is not None and trial.is_proven), default=None),
+        "trials_json": to_json(trials, inf_nan_mode="null", fallback=lambda value: value.tolist()).decode(),
+    }
+
 
 @cache
-def _longest_wins(dialect: str) -> Insert:
-    statement = insert(dialect, batches)
-    return statement.on_conflict_do_update(
-        index_elements=batches.primary_key,
-        set_={column.name: statement.excluded[column.name] for column in batches.c if not column.primary_key},
-        where=statement.excluded.trials > batches.c.trials,
-    )
+def _new_batch(dialect: str) -> Insert:
+    return insert(dialect, batches).on_conflict_do_nothing().returning(batches.c.number)
 
 
 def _differences(old: dict[str, Any], new: dict[str, Any]) -> str:

@@ -120,17 +120,16 @@ def _prized(spec: dict[str, Any]) -> list[str]:
     return ["violation", "consistent"] if spec.get("objective") == "hardness" else ["violation"]
 
 
-def _sizes(spec: dict[str, Any], name: str) -> range:
+def _sizes(spec: dict[str, Any], name: str) -> list[int]:
     """The values of n, d or k that a search's cases can have."""
     low, high = spec[name]
     extra = spec.get("extra_dimensions", 0) if name == "d" else 0
-    return range(low + extra, high + extra + 1)
+    return [size + extra for size in spec.get("listed", {}).get(name, range(low, high + 1))]
 
 
-def _point_counts(spec: dict[str, Any], k: int) -> range:
+def _point_counts(spec: dict[str, Any], k: int) -> list[int]:
     """A search tries only shapes with more points than clusters."""
-    sizes = _sizes(spec, "n")
-    return range(max(sizes.start, k + 1), sizes.stop)
+    return [n for n in _sizes(spec, "n") if n > k]
 
 
 def _count_cells(spec: dict[str, Any]) -> int:

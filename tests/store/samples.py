@@ -7,10 +7,10 @@ import numpy as np
 from sqlalchemy import create_engine
 
 from kcsearch import Case
-from kcsearch.store.journal import Journal, batch_rows
+from kcsearch.store.journal import Journal
 from kcsearch.store.location import locate
 from kcsearch.store.writing import store_cases as store_cases
-from kcsearch.trial import Trial
+from kcsearch.trial import BatchResult, Trial
 
 
 def made_up(seed, n=5, d=2, **fields):
@@ -26,10 +26,10 @@ def store_batch(db, name, cases, number=0, first=0, seconds=1.0):
     params = {"n": 5, "d": 2, "k": 2, "geometry": "sites", "transform": "fold"}
     trials = [Trial(first + i, params | {"x": i / 2}, c.strength, 10, c.id) for i, c in enumerate(cases)]
     trials.append(Trial(first + len(cases), params, None, 0, None, "ValueError: 'no'"))
-    with closing(Journal(db, name, {"seed": 7, "objective": "moved"}, {"kcsearch": "0"})) as journal:
-        news = journal.write(batch_rows(journal.search_id, number, trials, cases, [], 0.5), seconds)
+    with closing(Journal(db, name, {"n": [5, 5], "d": [2, 2], "k": [2, 2], "seed": 7, "objective": "moved"}, {"kcsearch": "0"})) as journal:
+        news = journal.write(BatchResult(number, trials, cases, "[]", 0.5), seconds)
         journal.beat("running", seconds, 100)
-    return [columns["id"] for columns in news]
+    return [case.id for case in news.cases]
 
 
 def execute(db, statement):

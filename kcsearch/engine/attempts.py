@@ -1,0 +1,171 @@
+"""The part of a trial that is in floats: attempts, from a geometry or from the archive, until its work is spent."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from kcsearch.engine.archive import Archive, Cell, Elite, niche_of
+from kcsearch.engine.question import NEAR, Question, near_miss, violates
+from kcsearch.space import families
+from kcsearch.space.layout import Ask, Candidate, Effort, Layout
+from kcsearch.space.moves import weighing
+from kcsearch.space.moves.changes import Move, in_dimensions, nudge, resized, side_by_side
+from kcsearch.space.moves.far_points import core, with_far_points
+from kcsearch.space.moves.plant import Plant
+from kcsearch.space.moves.programme import is_small
+from kcsearch.space.refinement import refine
+from kcsearch.space.rivals import assess
+
+TRIAL_WORK = 20_000  # many times what the sampler spends on choosing a trial, and the driver on storing it
+ATTEMPT_WORK = 500  # drawing or changing a layout
+PARENT_DECAY = 0.35  # the chance that the best elite is the parent; else, the same for the next
+NEIGHBOURS = 3  # a borrowed parent comes from the nearest of so many random cells
+OVERSIZE = (1.5, 4)  # times n: the size of a draw that is then to be shrunk, in a cell that has found nothing
+
+
+class Found(NamedTuple):
+    """The result of one attempt."""
+
+    value: float  # as estimated
+    candidate: Candidate
+    core: Plant  # the same, without its far points
+
+
+@dataclass
+class Attempts:
+    """The attempts of one trial in one cell."""
+
+    question: Question
+    archive: Archive
+    cell: Cell
+    transform: families.AnyTransform
+    ask: Ask
+    rng: np.random.Generator
+    effort: Effort
+
+    def __post_init__(self) -> None:
+        self.n, self.d, self.k = self.cell
+        self.goal = self.question.goal
+        # The programme knows no bounds, and moves every site as it likes.
+        self.may_weigh = self.transform == families.FREE and not self.goal.bounds
+
+    def draw(self, sample: Callable[[int], Layout], weighs: bool, is_stuck: bool = False) -> Found | None:
+        """The best of fresh layouts of `sample(n)`.
+
+        With `weighs`, the weights of a layout are only a start. If the cell `is_stuck` too, the layouts get more
+        points than it allows, which makes violations easier to find, and then lose as many as they can.
+        """
+        weighs &= self.may_weigh
+        n = round(self.n * self.rng.uniform(*OVERSIZE)) if weighs and is_stuck else self.n
+
+        def attempt() -> Candidate | None:
+            layout = sample(n)
+            if weighs and layout.after is not None and layout.labels is not None and layout.rival is not None:
+                return self._improve(Plant(layout.points, layout.after, layout.weights, layout.labels, layout.rival))
+            candidate = self._refine(layout)
+            if weighs and candidate and violates(candidate):
+                improved = self._weigh(Plant.of_candidate(candidate, self.d))
+                return improved or candidate
+            return candidate
+
+        return self._best(attempt)
+
+    def move(self, move: Move) -> Found | None:
+        """The best of a move's results, each from a parent of its own."""
+
+        def attempt() -> Candidate | None:
+            parent = self._parent(move.borrows, self.k - move.adds)
+            if parent and move.joins:
+                second = self._parent(move.borrows, self.k - parent.k)
+                parent = second and side_by_side(parent, second)
+            child = parent and move.change(parent, self.rng)
+            if child is None:
+                return None
+            is_oversized = NEAR < self.archive.record(self.cell) <= 0 and self.may_weigh
+            child = child if is_oversized else resized(child, self._core_points(child), self.rng)
+            return child and self._improve(child)
+
+        return self._best(attempt)
+
+    def lift(self, donor: Elite) -> Found | None:
+        """The better of another cell's record as it is, and of what refinement makes of it here."""
+        plant = self._unpack(donor)
+        plant = plant and resized(plant, self._core_points(plant), self.rng)
+        if plant is None:
+            return None
+        as_it_is = self._found(self._assess(plant)) if self.transform == families.FREE else None
+        refined = self._best(lambda: self._improve(nudge(plant, self.rng)))
+        return max(filter(None, [as_it_is, refined]), key=lambda found: found.value, default=None)
+
+    def _best(self, attempt: Callable[[], Candidate | None]) -> Found | None:
+        found = []
+        while self.effort.work < TRIAL_WORK:
+            self.effort.work += ATTEMPT_WORK
+            if candidate := attempt():
+                found.append(self._found(candidate))
+        return max(found, key=lambda each: each.value, default=None)
+
+    def _found(self, candidate: Candidate) -> Found:
+        whole = with_far_points(candidate, self.k, self.d)
+        value = self.question.estimate(whole, self.n, self.effort)
+        return Found(value, whole, core(Plant.of_candidate(candidate, self.d)))
+
+    def _parent(self, borrows: bool, most_clusters: int) -> Plant | None:
+        """A good elite of this cell, or of a cell nearby, whose core has at most so many clusters."""
+        cell = self.cell
+        if borrows:
+            cells = list(self.archive)
+            picks = [cells[place] for place in self.rng.integers(len(cells), size=NEIGHBOURS)]
+            cell = min(picks, key=lambda other: abs(np.log(np.divide(other, self.cell))).sum() or math.inf)
+        elites = [elite for elite in self.archive[cell] if elite.niche[0] <= most_clusters]
+        if not elites:
+            return None
+        return self._unpack(elites[min(self.rng.geometric(PARENT_DECAY), len(elites)) - 1])
+
+    def _unpack(self, elite: Elite) -> Plant | None:
+        return in_dimensions(Plant.unpack(elite.sites), self.d, self.goal.extra_dimensions) if elite.sites else None
+
+    def _core_points(self, plant: Plant) -> int:
+        """How many of the cell's points are left for a core beside its far points."""
+        return self.n - (self.k - plant.k)
+
+    def _improve(self, plant: Plant) -> Candidate | None:
+        """A violation near a plant, with the best weights where those can be solved for."""
+        plant = in_dimensions(plant, self.d, self.goal.extra_dimensions)
+        if self._can_weigh(plant):
+            return self._weigh(plant)
+        return self._refine(plant.layout())
+
+    def _can_weigh(self, plant: Plant) -> bool:
+        has_use = self.goal.aim == "moved" or plant.n > self._core_points(plant)
+        return self.may_weigh and has_use and is_small(plant) and plant.rival.max() + 1 == plant.k
+
+    def _weigh(self, plant: Plant) -> Candidate | None:
+        """None too if the result would not enter the archive, which shows long before the end."""
+        if not self._can_weigh(plant):
+            return None
+        n = self._core_points(plant)
+        bar = self.archive.bar(self.cell, niche_of(plant))
+        if plant.n > n:
+            weighed = weighing.fewest(plant, n, n + self._spare_points(bar), self.rng, self.effort)
+        else:
+            least = 0 if self.question.is_opaque else int(max(bar, 0))
+            weighed = weighing.most_moved(plant, least, self.rng, self.effort)
+        return weighed and self._assess(weighed)
+
+    def _spare_points(self, bar: float) -> int:
+        """How many points too many a violation may have, and still be worth more than `bar`."""
+        spare = np.arange(1, round(OVERSIZE[1] * self.n))
+        return int(np.sum([near_miss(points / self.n) > bar for points in spare]))
+
+    def _assess(self, plant: Plant) -> Candidate:
+        before = np.pad(plant.before, ((0, 0), (0, self.goal.extra_dimensions)))
+        return assess(before, plant.after, plant.weights, plant.labels, self.effort)
+
+    def _refine(self, layout: Layout) -> Candidate | None:
+        is_planted = layout.labels is not None and layout.rival is not None
+        k = int(np.max(layout.labels)) + 1 if is_planted else self.k  # type: ignore[arg-type]
+        return refine(layout, k, self.transform, self.goal, self.ask, self.rng, self.effort)

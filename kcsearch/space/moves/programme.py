@@ -1,0 +1,250 @@
+"""A plant as a nonlinear programme in its coordinates *and its weights*, solved by SciPy's SLSQP.
+
+A partition costs Σ wᵢ·|xᵢ − its centre|², which is smooth in both. The constraints say that the pair is a
+Γ-transform, that Γ beats each known partition before by the margin, and that the rival beats Γ after. Restarts then
+look for partitions that the solution overlooked, which join the constraints. The method is precise, but a step costs
+the cube of the number of variables, so it serves few sites only.
+"""
+
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+from scipy.optimize import Bounds, linear_sum_assignment, minimize
+
+from kcsearch.arrays import Floats, Labels
+from kcsearch.space.layout import Effort
+from kcsearch.space.moves.plant import Plant
+from kcsearch.space.rivals import optima
+
+MOST_VARIABLES = 170
+ROUNDS = 6  # of solving, and then adding the partitions that were overlooked
+ITERATIONS = 40  # in one round
+CLOSE = 1.3  # times the best cost; a dearer partition seldom comes to matter
+SPARE_PARTITIONS = 8  # a round adds at most this many more than there are sites
+LEAD = 0.25  # after, the rival beats the other partitions by this share of the margin
+PRECISION = 0.02  # of the constraints and the goal, as a share of the least margin
+_USABLE = (0, 9)  # SLSQP's codes for success and for the limit on iterations
+
+# The three numbers that follow the coordinates and weights. One is the goal, and the other two are held.
+Goal = Literal["margin", "kept", "size"]
+_TOTALS: dict[Goal, int] = {"margin": -3, "kept": -2, "size": -1}
+
+
+def is_small(plant: Plant) -> bool:
+    """Whether the programme of a plant is quick enough to solve."""
+    return plant.before.size + plant.after.size + len(plant.weights) <= MOST_VARIABLES
+
+
+class Programme:
+    """A plant on its way to an optimum. Each call of `optimize` goes on from where the last one ended.
+
+    Attributes
+    ----------
+    weights
+        Real numbers of at least 1. The caller rounds them, and marks the rounded ones in `held`.
+    margin
+        The strength, counting only partitions that keep each site whole.
+    kept
+        The most points that any matching of the labels keeps in place. It binds only with `keep_rival`.
+    size
+        The sum of the weights.
+    """
+
+    def __init__(self, plant: Plant, least_margin: float, keep_rival: bool, effort: Effort) -> None:
+        """With `keep_rival`, the rival must be the optimum after; without, it need only beat Γ."""
+        self._plant = plant = plant.normalized()
+        self._keep_rival = keep_rival
+        self._least_margin = least_margin
+        self._effort = effort
+        self._sides = [plant.before, plant.after]
+        self.weights: Floats = plant.weights.astype(float)
+        self.held = np.zeros(len(plant.weights), bool)
+        self.margin = least_margin
+        self.kept = float(plant.n - plant.moved)
+        self.size = float(plant.n)
+        # For each side: Γ, the rival, and then the other partitions that are known to matter.
+        self._partitions = [np.array([plant.labels, plant.rival])] * 2
+        self._matchings = np.zeros((0, len(plant.weights)))  # for each, 1 at the sites that it keeps in place
+        first, second = np.tril_indices(len(plant.weights), -1)
+        self._pairs = np.eye(len(plant.weights))[first] - np.eye(len(plant.weights))[second]
+        self._within = np.where(plant.labels[first] == plant.labels[second], 1.0, -1.0)
+        self._add_overlooked()
+
+    def plant(self) -> Plant:
+        """The solution so far, whose weights the caller has made whole."""
+        return replace(self._plant, before=self._sides[0], after=self._sides[1], weights=self.weights.astype(np.int64))
+
+    def optimize(self, goal: Goal) -> bool:
+        """Maximize the margin, or minimize `kept` or `size`. Returns whether that ended in a likely violation."""
+        for _ in range(ROUNDS):
+            if not self._solve(goal) or self.margin < self._least_margin / 2:
+                return False
+            if not self._add_overlooked():
+                return True
+        return False
+
+    def _solve(self, goal: Goal) -> bool:
+        start = np.concatenate([*map(np.ravel, self._sides), self.weights, [self.margin, self.kept, self.size]])
+        steps = self._steps(goal)
+        free = np.flatnonzero(steps)
+        steps = steps[free]
+        lowest = np.full(len(start), -np.inf)
+        lowest[-3 - len(self.weights) : -3] = 1
+        slope = np.zeros(len(free))
+        slope[-1] = -1 if goal == "margin" else 1
+        # With every weight held, their sum is no constraint.
+        equations = 1 if self.held.all() else 2
+        last: dict[bytes, tuple[Floats, Floats]] = {}
+
+        def point(z: Floats) -> Floats:
+            x = start.copy()
+            x[free] += steps * z
+            return x
+
+        def constraints(z: Floats) -> tuple[Floats, Floats]:
+            """SLSQP asks four times at each point: for the values and the slopes of either kind."""
+            if z.tobytes() not in last:
+                rows = self._constraints(point(z))
+                last.clear()
+                last[z.tobytes()] = (rows[:, 0], rows[:, 1 + free] * steps)
+            return last[z.tobytes()]
+
+        def of_kind(kind: str, rows: slice) -> dict[str, object]:
+            return {"type": kind, "fun": lambda z: constraints(z)[0][rows], "jac": lambda z: constraints(z)[1][rows]}
+
+        with np.errstate(all="ignore"):
+            result = minimize(
+                slope.dot,
+                np.zeros(len(free)),
+                jac=lambda z: slope,
+                method="SLSQP",
+                bounds=Bounds((lowest - start)[free].clip(max=0) / steps, np.inf),
+                constraints=[of_kind("eq", slice(equations)), of_kind("ineq", slice(2, None))],
+                options={"maxiter": ITERATIONS, "ftol": PRECISION * self._least_margin},
+            )
+        count = len(self._pairs) + sum(map(len, self._partitions))
+        self._effort.candidates += result.nfev
+        self._effort.work += 400 + result.nfev * 100 + result.nit * count * len(free) ** 2 / 1500
+        if result.status not in _USABLE or not np.isfinite(result.x).all():
+            return False
+        *self._sides, weights, totals = self._parts(point(result.x))
+        self.weights = weights.clip(1)
+        self.margin, self.kept, self.size = map(float, totals)
+        return True
+
+    def _steps(self, goal: Goal) -> Floats:
+        """How far a unit step moves each variable, so that each matters about as much; 0 for those that are held."""
+        share = self.weights * len(self.weights) / self.size
+        coordinates = [np.repeat(1 / np.sqrt(share), side.shape[1]) for side in self._sides]
+        weights = np.where(self.held, 0, np.sqrt(share) * self.size / len(self.weights))
+        totals = np.zeros(3)
+        totals[_TOTALS[goal]] = 1 if goal == "margin" else self.size
+        return np.concatenate([*coordinates, weights, totals])
+
+    def _parts(self, x: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        """Views of before, after, the weights and the totals, along the last axis of x."""
+        before, after = self._sides
+        rows = x.shape[:-1]
+        end = before.size + after.size
+        return (
+            x[..., : before.size].reshape(*rows, *before.shape),
+            x[..., before.size : end].reshape(*rows, *after.shape),
+            x[..., end:-3],
+            x[..., -3:],
+        )
+
+    def _constraints(self, x: Floats) -> Floats:
+        """A row for each constraint: its value, then its gradient. The first two must be 0, and the rest at least 0."""
+        *sides, weights, (margin, _, _) = self._parts(x)
+        before, after = (self._cost_rows(x, side) for side in range(2))
+
+        def ahead(winner: Floats, losers: Floats, share: float) -> Floats:
+            rows = losers - winner * (1 + share * margin)
+            rows[:, _TOTALS["margin"]] = -share * winner[0]
+            return rows
+
+        scale = before[:1].copy()
+        scale[0, 0] -= 1
+        sums = np.zeros((1 + len(self._matchings), 1 + len(x)))
+        self._parts(sums[:, 1:])[2][:] = -np.vstack([np.ones(len(weights)), self._matchings])
+        sums[0, _TOTALS["size"]] = 1
+        sums[1:, _TOTALS["kept"]] = 1
+        sums[:, 0] = sums[:, 1:] @ x
+        sums /= self.size
+        pairs = np.zeros((len(self._pairs), 1 + len(x)))
+        for sign, side, slopes in zip((1, -1), sides, self._parts(pairs[:, 1:]), strict=False):
+            offsets = self._pairs @ side
+            pairs[:, 0] += sign * (offsets**2).sum(axis=1)
+            slopes[:] = 2 * sign * self._pairs[:, :, None] * offsets[:, None, :]
+        pairs *= (self._within / (1 + ((self._pairs @ self._sides[0]) ** 2).sum(axis=1)))[:, None]
+        gamma_loses = -ahead(after[0], after[1:2], -1)
+        gamma_wins = ahead(before[0], before[1:], 1)
+        rival_wins = ahead(after[1], after[2:], LEAD)
+        return np.vstack([scale, sums, pairs, gamma_wins, gamma_loses, rival_wins])
+
+    def _cost_rows(self, x: Floats, side: int) -> Floats:
+        """For each known partition of a side: its cost for each point, then the gradient of that."""
+        parts = self._parts(x)
+        weights = parts[2]
+        offsets = _offsets(parts[side], weights, self._partitions[side], self._plant.k)
+        squares = (offsets**2).sum(axis=2)
+        rows = np.zeros((len(offsets), 1 + len(x)))
+        slopes = self._parts(rows[:, 1:])
+        rows[:, 0] = squares @ weights
+        slopes[side][:] = 2 * weights[:, None] * offsets
+        slopes[2][:] = squares
+        return rows / self.size
+
+    def _add_overlooked(self) -> bool:
+        """Add the partitions and matchings that may matter. Returns whether the solution breaks any of the new ones."""
+        broken = self._add_partitions(0, self._plant.labels, 1 + 0.7 * self.margin)
+        if self._keep_rival:
+            broken |= self._add_partitions(1, self._plant.rival, 1)
+            self._add_matchings()
+        return broken
+
+    def _add_partitions(self, side: int, winner: Labels, lead: float) -> bool:
+        """Local optima, and the winner with one site in another cluster."""
+        sites = self._sides[side]
+        m = len(sites)
+        k = self._plant.k
+        neighbours = np.tile(winner, (m * k, 1))
+        neighbours[np.arange(m * k), np.repeat(np.arange(m), k)] = np.tile(np.arange(k), m)
+        found = np.vstack([winner, optima(sites, self.weights, k, self._effort)[1], neighbours])
+        costs = (_offsets(sites, self.weights, found, k) ** 2).sum(axis=2) @ self.weights
+        known = set(_keys(self._partitions[side]))
+        cheapest = np.argsort(costs, kind="stable")[: m + k + SPARE_PARTITIONS + len(known)]
+        cheapest = cheapest[costs[cheapest] < CLOSE * costs[0]]
+        new = {key: row for key, row in zip(_keys(found[cheapest]), cheapest, strict=True) if key not in known}
+        rows = list(new.values())[: m + SPARE_PARTITIONS]
+        self._partitions[side] = np.vstack([self._partitions[side], found[rows]])
+        self._effort.work += 150
+        return bool((costs[rows] < lead * costs[0]).any())
+
+    def _add_matchings(self) -> None:
+        """For each piece that a cluster of Γ shares with one of the rival, the best matching that pairs those two."""
+        labels = self._plant.labels
+        rival = self._plant.rival
+        overlaps = np.zeros((self._plant.k, self._plant.k))
+        np.add.at(overlaps, (labels, rival), self.weights)
+        matchings = {tuple(row) for row in self._matchings}
+        for piece in zip(*overlaps.nonzero(), strict=True):
+            favoured = overlaps.copy()
+            favoured[piece] += self.size
+            partners = linear_sum_assignment(favoured, maximize=True)[1]
+            matchings.add(tuple((partners[labels] == rival).astype(float)))
+        self._matchings = np.array(sorted(matchings))
+
+
+def _offsets(sites: Floats, weights: Floats, partitions: Labels, k: int) -> Floats:
+    """(partitions, m, d): each site less the centre of its cluster."""
+    members = np.eye(k)[partitions]
+    masses = (members * weights[:, None]).transpose(0, 2, 1)
+    centres = masses @ sites / masses.sum(axis=2, keepdims=True).clip(1e-9)
+    return sites - members @ centres
+
+
+def _keys(partitions: Labels) -> list[bytes]:
+    """Equal for equal partitions, however their clusters are numbered: each site's first companion."""
+    return [row.tobytes() for row in (partitions[:, :, None] == partitions[:, None, :]).argmax(axis=2)]

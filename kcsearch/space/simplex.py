@@ -1,0 +1,73 @@
+"""A planted geometry in which nearly every point can move: one heavy cluster that folds, among single points.
+
+The heavy cluster lies on 2p sites that are as far from each other as the dimension allows: from d = 2p − 1 on, a
+regular simplex. The transform folds the sites in pairs onto p, which doubles what each further centre would gain
+there. The p − 1 other clusters are single points, just far enough out to deserve a centre before but not after.
+"""
+
+import numpy as np
+
+from kcsearch.arrays import Floats
+from kcsearch.space.geometries import apportion
+from kcsearch.space.layout import Ask, Layout
+
+REPULSIONS = 12
+# A centre gains N/(2p − 1) on a simplex of radius 1 and N points, and twice that after. A single point costs the
+# square of its distance, which is planted between the two.
+BETWEEN = 1.5
+
+
+class Simplex:
+    """Its parameter `folds` sets p: at 0 a simplex fits the dimension, and at 1 there are d + 2 pieces."""
+
+    def sample(self, n: int, d: int, k: int, ask: Ask, rng: np.random.Generator) -> Layout:
+        """The layout has p clusters. Far points make up the rest of k, and of n."""
+        pieces = round(np.interp(ask("folds", 0, 1), [0, 1], [(d + 1) / 2, d + 2]))
+        pieces = max(2, min(pieces, k, n - k))
+        heavy = n - k + 1
+        piece = np.arange(min(2 * pieces, heavy)) % pieces
+        sites = _spread_on_sphere(len(piece), d, rng)
+        folded = _spread_on_sphere(pieces, d, rng)
+        folded *= _least_distance(sites) ** 0.5 * _mean_distance(sites) ** 0.5 / _mean_distance(folded)
+        singles = _spread_on_sphere(pieces - 1, d, rng) * np.sqrt(BETWEEN * heavy / (2 * pieces - 1) + 1)
+        hosts = (singles @ folded.T).argmax(axis=1)
+        weights = apportion(heavy, 1 / np.bincount(piece)[piece])
+        return Layout(
+            points=np.vstack([sites, singles]),
+            weights=np.append(weights, np.ones_like(hosts)),
+            labels=np.append(np.zeros_like(piece), np.arange(1, pieces)),
+            rival=np.append(piece, hosts),
+            after=np.vstack([folded[piece], singles]),
+        )
+
+
+def _spread_on_sphere(count: int, d: int, rng: np.random.Generator) -> Floats:
+    """Unit vectors that are far from each other: a simplex that is turned at random, if it fits."""
+    if 1 < count <= d + 1:
+        corners = np.linalg.svd(np.eye(count) - 1 / count)[0][:, :-1]
+        return _unit(corners @ np.linalg.qr(rng.normal(size=(d, count - 1)))[0].T)
+    if d == 1:
+        return rng.permutation(np.linspace(-1, 1, count))[:, None] if count > 1 else np.ones((1, 1))
+    points = _unit(rng.normal(size=(count, d)))
+    for _ in range(REPULSIONS):
+        offsets = points[:, None] - points
+        forces = offsets / (0.01 + (offsets**2).sum(axis=2, keepdims=True))
+        points = _unit(points + 0.1 * forces.sum(axis=1))
+    return points
+
+
+def _unit(points: Floats) -> Floats:
+    return points / np.linalg.norm(points, axis=1, keepdims=True)
+
+
+def _distances(points: Floats) -> Floats:
+    first, second = np.tril_indices(len(points), -1)
+    return np.linalg.norm(points[first] - points[second], axis=1)
+
+
+def _least_distance(points: Floats) -> float:
+    return float(_distances(points).min())
+
+
+def _mean_distance(points: Floats) -> float:
+    return float(_distances(points).mean())
