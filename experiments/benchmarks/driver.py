@@ -11,8 +11,8 @@ from functools import partial
 import psutil
 
 import kcsearch
-from experiments.benchmarks.replay import NAME, SPEC, command_line, journal_of, record, recording, replay
-from kcsearch.engine.driver import Driver, Quiet, Tally
+from experiments.benchmarks.replay import FIRST_MEMORY, NAME, SPEC, command_line, journal_of, record, recording, replay
+from kcsearch.engine.driver import Driver
 from kcsearch.engine.executors import open_executor
 from kcsearch.engine.schedule import trial_numbers
 
@@ -30,14 +30,15 @@ def scaling(folder, lead_in, seconds):
 
 def replay_up_to(trials, db, executor, path):
     with journal_of(db) as journal:
-        driver = Driver(journal, SPEC, trials, None, Tally(), Quiet(), partial(replay, path))
+        driver = Driver(journal, SPEC, FIRST_MEMORY, trials, None, task=partial(replay, path))
         start = time.process_time()  # of every thread, Ray's included
         driver.drive(executor)
         return time.process_time() - start
 
 
 def driver_cost(db, path, sizes, span):
-    batch, _, trial_seconds = recording(path)
+    batch = recording(path)
+    trial_seconds = batch.seconds / len(batch.trials)
     print(f"Recorded: {len(batch.trials)} trials of {1000 * trial_seconds:.1f} ms, and {len(batch.cases)} cases.\n")
     print("| stored trials | driver CPU, ms per worker second | driver memory, MB |\n|---|---|---|")
     with open_executor(2, None) as executor:

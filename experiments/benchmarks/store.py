@@ -10,6 +10,7 @@ from itertools import count, takewhile
 import kcsearch
 from experiments.benchmarks.commands import measure
 from experiments.benchmarks.replay import NAME, SPEC, command_line, journal_of, record, replay
+from kcsearch.engine.plan import Assignment
 from kcsearch.engine.schedule import trial_numbers
 
 QUICK_COMMANDS = [
@@ -28,8 +29,8 @@ LONG_COMMANDS = ["records", "status", "export", "report -o /dev/null"]
 def fill(db, path, cases):
     with journal_of(db) as journal:
         for number in takewhile(lambda number: trial_numbers(number).start < cases, count()):
-            size = len(trial_numbers(number))
-            journal.write(replay(path, SPEC, journal.search_id, number, size, [], None, case_per_trial=True), number)
+            assignment = Assignment(number, len(trial_numbers(number)), None)
+            journal.write(replay(path, SPEC, assignment, None, case_per_trial=True), number)
         if "://" in db:  # as autovacuum would within a minute
             journal.transact(lambda connection: connection.exec_driver_sql("ANALYZE"))
 

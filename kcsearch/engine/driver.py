@@ -103,11 +103,12 @@ class Driver:
         in_flight = 1
         try:
             with self.interrupts.deferred():
-                while not self._watch():
+                while not self.stopping:
                     self._beat()
                     while in_flight < executor.capacity and not enough() and (assignment := self.plan.take()):
                         executor.submit(assignment.number, self.task, self.spec, assignment, *hooks)
                         in_flight += 1
+                    self._watch()
                     if not in_flight:
                         return
                     left = (self.timeout or inf) - self.seconds

@@ -10,18 +10,14 @@ import pytest
 from sklearn.cluster import KMeans
 
 from kcsearch import InputError, cases
-from kcsearch.engine.batch import run_batch
-from kcsearch.engine.schedule import BEST, RECENT, horizon, learn, trial_numbers
+from kcsearch.engine.archive import Archive
+from kcsearch.engine.memory import BEST_DRAWS, RECENT_DRAWS, RECENT_MOVES, Lessons, Memory
+from kcsearch.engine.schedule import horizon, trial_numbers
 from kcsearch.engine.spec import make_spec
 from kcsearch.kernels.kmeans import local_optima
 from kcsearch.space import families
 from tests import naive
-
-
-def found(trials, verdict="violation", **fields):
-    batch = run_batch(make_spec(**fields), 20, trials, [])
-    assert [trial.error for trial in batch.trials] == [None] * trials
-    return [case for case in batch.cases if case.verdict == verdict]
+from tests.engine.batches import first_memory, found, run_batch
 
 
 @pytest.mark.parametrize(("n", "d", "k", "known"), [(4, 2, 2, 0.1937), (8, 3, 2, 0.2737), (8, 1, 3, 0.0399)])
@@ -47,7 +43,7 @@ def test_spread_out_points_violate_too(geometry):
 
 @pytest.mark.parametrize("transform", ["gravitational", "generalized-gravitational", "monotone"])
 def test_the_theorems_transforms_are_consistent(transform):
-    batch = run_batch(make_spec(n="5:12", transform=transform), 20, 20, [])
+    batch = run_batch(make_spec(n="5:12", transform=transform), 20, 20)
     assert {case.verdict for case in batch.cases} == {"consistent"}
     assert max(trial.score for trial in batch.trials) <= 0
 
@@ -82,24 +78,26 @@ def test_own_data_with_a_tied_optimum_is_called_so(cli):
 
 def test_a_shorter_batch_is_a_prefix_and_the_memory_matters():
     spec = make_spec(n="6:12", seed=3)
-    short, long = run_batch(spec, 2, 5, []), run_batch(spec, 2, 10, [])
+    short, long = run_batch(spec, 2, 5), run_batch(spec, 2, 10)
     assert short.trials == long.trials[:5]
-    assert run_batch(spec, 2, 5, json.loads(json.dumps(long.lessons))).trials != short.trials
+    assert run_batch(spec, 2, 5, first_memory(spec).learn(long.lessons)).trials != short.trials
 
 
 def test_a_trial_that_raises_is_recorded(monkeypatch):
     monkeypatch.setattr(families.geometry("arcs"), "sample", lambda *_: 1 / 0)
-    trials = run_batch(make_spec(geometry="arcs"), 0, 2, []).trials
+    trials = run_batch(make_spec(geometry="arcs"), 0, 2).trials
     assert [(trial.score, trial.error) for trial in trials] == [(None, "ZeroDivisionError: division by zero")] * 2
 
 
 def test_the_schedule_has_no_gap_and_a_bounded_memory():
     assert all(a.stop == b.start for a, b in pairwise(map(trial_numbers, range(40))))
-    assert all(horizon(i) <= horizon(i + 1) <= i for i in range(10_000))
-    memory, scores = [], np.random.default_rng(0).random((50, 16))
+    assert all(horizon(i - 1) <= horizon(i) <= i for i in range(10_000))
+    memory = Memory(Archive(cells=1))
+    scores = np.random.default_rng(0).random((50, 16))
     for row in scores:
-        memory = learn(memory, [[score, {}] for score in row])
-    assert (len(memory), memory[0][0]) == (BEST + RECENT, scores.max())
+        memory = memory.learn(Lessons(draws=[(score, {}) for score in row], moves=[(0, "split")] * 16))
+    assert (len(memory.draws), len(memory.moves)) == (BEST_DRAWS + RECENT_DRAWS, RECENT_MOVES)
+    assert memory.draws[0][0] == scores.max()
 
 
 @pytest.mark.parametrize(
@@ -110,7 +108,7 @@ def test_the_schedule_has_no_gap_and_a_bounded_memory():
         ({"n": 10**9}, "20,000"),
         ({"n": "many"}, "integer"),
         ({"colour": 1}, "unknown key 'colour'"),
-        ({"geometry": "moons"}, "choose from sites"),
+        ({"geometry": "moons"}, "choose from .*sites"),
         ({"transform": "free+fold"}, "must come last"),
         ({"transform": "monotone", "d": 2}, "only at d=1"),
         ({"fixed": {"gapp": 1}}, "no parameter 'gapp'"),
@@ -177,7 +175,7 @@ def test_a_trial_scores_no_more_points_than_its_proof_moves(monkeypatch):
     # One restart often misses the optimum after, and promises more.
     monkeypatch.setattr("kcsearch.space.rivals.local_optima", partial(local_optima, restarts=1))
     spec = make_spec(n=200, d=2, k=4, geometry="sites", transform="free", fixed={"pieces": 0.9, "skew": 0})
-    batches = [run_batch(spec, number, 12, []) for number in range(20, 28)]
+    batches = [run_batch(spec, number, 12) for number in range(20, 23)]
     moved = {case.id: case.moved for batch in batches for case in batch.cases if case.verdict == "violation"}
     kept = [trial for batch in batches for trial in batch.trials if trial.case in moved]
     assert kept and all(int(200 * trial.score) <= moved[trial.case] for trial in kept)

@@ -1,18 +1,27 @@
+import errno
+import importlib
 import json
+import logging
+import os
 import random
 import shlex
+import threading
 
 import optuna
 import pytest
 
 import kcsearch
-from kcsearch.engine import task
-from kcsearch.engine.plan import Plan
+from kcsearch.engine import proposals, task
+from kcsearch.engine.archive import Archive
+from kcsearch.engine.memory import Lessons, Memory
+from kcsearch.engine.plan import Assignment, Plan
 from kcsearch.engine.schedule import horizon, trial_numbers
 from kcsearch.engine.spec import make_spec
+from kcsearch.space import families
 from kcsearch.space.geometries import Uniform
 from kcsearch.store.searches import trials
 from tests import naive
+from tests.engine.batches import first_memory
 
 SMALL = {"n": "4:7", "d": 2, "k": 2, "seed": 3, "name": "a", "workers": 0}
 FLAGS = ["search", "-n", "4:7", "-d", 2, "-k", 2, "--workers", 0, "--format", "json"]
@@ -50,20 +59,29 @@ def test_extending_in_steps_gives_the_same_trials_and_cases(reference, tmp_path)
     assert (summary.trials, summary.candidates) == (TRIALS, reference[1].candidates)
 
 
-def test_a_plan_teaches_the_same_whatever_the_order_of_results(monkeypatch):
-    monkeypatch.setattr("kcsearch.engine.plan.learn", lambda memory, lessons: memory + lessons)
-    rng, budget = random.Random(0), trial_numbers(60).start
-    stored, flying, plan = {}, [], Plan(budget, [])
+def test_a_plan_teaches_the_same_whatever_the_order_of_results():
+    def resumed():
+        plan = Plan(trial_numbers(60).start, Memory(Archive(cells=1)))
+        for number in sorted(stored):
+            plan.record(number, *stored[number])
+        return plan
+
+    rng = random.Random(0)
+    stored = {}
+    in_flight = []
+    plan = resumed()
     while len(stored) < 60:
         while batch := plan.take():
-            assert batch == (batch[0], len(trial_numbers(batch[0])), list(range(horizon(batch[0]))))
-            assert batch[0] not in stored
-            flying.append(batch)
-        number, count, _ = flying.pop(rng.randrange(len(flying)))
-        stored[number] = number, count, json.dumps([number])
-        plan.record(*stored[number])
+            assert batch.number not in stored
+            assert batch.trials == len(trial_numbers(batch.number))
+            assert batch.memory.findings == tuple(map(str, range(horizon(batch.number))))
+            in_flight.append(batch)
+        batch = in_flight.pop(rng.randrange(len(in_flight)))
+        stored[batch.number] = batch.trials, Lessons(findings=[str(batch.number)])
+        plan.record(batch.number, *stored[batch.number])
         if rng.random() < 0.1:  # the driver dies
-            flying, plan = [], Plan(budget, sorted(stored.values()))
+            in_flight = []
+            plan = resumed()
     assert plan.take() is None and plan.exhausted
 
 
@@ -115,7 +133,7 @@ def test_bad_settings_change_nothing(cli, tmp_path, flags, spec, cause):
     [
         ("0,0\n-2,-1\n-1,1\n2,0", [], "violation", 0),
         ("0,0\n-2,-1\n-1,1\n2,0", ["--transform", "gravitational"], "undecided", 3),
-        ("0,0\n1,0\n0,1\n900,0\n901,1", [], "immune", 0),
+        ("0,0\n1,0\n0,1\n900,0\n903,2", [], "immune", 0),
     ],
 )
 def test_the_three_answers_for_own_data(cli, tmp_path, points, flags, answer, code):
@@ -147,12 +165,47 @@ def test_trials_that_raise_are_recorded_and_fail_the_search_only_if_all_do(cli, 
     assert kcsearch.status()[1]["state"] == "failed"
 
 
-def test_a_task_cut_short_keeps_a_prefix(reference):
-    spec = make_spec(**{key: SMALL[key] for key in ("n", "d", "k", "seed")})
-    answers = iter([False, False, True])
-    rows = task.run_task(spec, 1, 0, len(trial_numbers(0)), [], lambda: next(answers))
-    assert json.loads(rows.columns["trials_json"]) == [list(trial) for trial in trials("a", reference[0])][:2]
-    assert rows.columns["lessons"] is None
+class Endless(Uniform):
+    """Its third trial never ends."""
+
+    stuck = threading.Event()
+
+    def __init__(self):
+        self.trials = []
+
+    def sample(self, n, d, k, ask, rng):
+        if rng not in self.trials:
+            self.trials.append(rng)
+        while len(self.trials) == 3:
+            self.stuck.set()
+        return super().sample(n, d, k, ask, rng)
+
+
+def test_a_stop_abandons_the_running_trial_and_keeps_those_before_it(monkeypatch):
+    spec = make_spec(n=6, k=2, geometry="uniform")
+    whole = task.run_task(spec, Assignment(0, 4, first_memory(spec)), lambda: False)
+    monkeypatch.setattr(families.geometry("uniform"), "sample", Endless().sample)
+    cut = task.run_task(spec, Assignment(0, 4, first_memory(spec)), Endless.stuck.is_set)
+    assert (cut.trials, cut.lessons) == (whole.trials[:2], None)
+
+
+def test_a_search_leaves_the_log_of_optuna_as_it_is(tmp_path, caplog):
+    logger = logging.getLogger("optuna")
+    logger.addHandler(caplog.handler)
+    with caplog.at_level(logging.INFO, "optuna"):
+        importlib.reload(proposals)
+        kcsearch.search(db=tmp_path / "a.db", trials=2, **SMALL)
+        assert (optuna.logging.get_verbosity(), caplog.messages) == (logging.INFO, [])
+    logger.removeHandler(caplog.handler)
+
+
+def test_a_study_on_a_full_disk_fails_in_one_line_and_leaves_nothing(reference, cli, tmp_path, monkeypatch):
+    def no_space(descriptor):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(os, "fsync", no_space)
+    result = cli("study", "a", "--db", reference[0])
+    assert (result.exit_code, "No space left" in result.stderr, list(tmp_path.iterdir())) == (4, True, [])
 
 
 def test_optuna_reads_the_exported_study(reference, cli, tmp_path):
@@ -171,7 +224,7 @@ def test_import_proves_each_case_again(reference, cli, tmp_path):
     assert cli("import", "broken.jsonl").exit_code == 2
     assert not (tmp_path / "kcsearch.db").exists()
     result = cli("import", "-", "--format", "json", input="\n".join([false, *lines[1:]]))
-    assert (result.exit_code, json.loads(result.stdout)) == (1, {"read": 3, "stored": 2, "rejected": 1})
+    assert (result.exit_code, json.loads(result.stdout)) == (1, {"read": 3, "stored": 2, "rejected": 1, "undecided": 0})
     merged = kcsearch.import_cases(reference[0])
     assert (merged.read - merged.stored, merged.rejected) == (2, [])
     assert {c.id: c.verdict for c in kcsearch.cases()} == {c.id: c.verdict for c in kcsearch.cases(reference[0])}
