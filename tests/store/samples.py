@@ -26,7 +26,9 @@ def store_batch(db, name, cases, number=0, first=0, seconds=1.0):
     params = {"n": 5, "d": 2, "k": 2, "geometry": "sites", "transform": "fold"}
     trials = [Trial(first + i, params | {"x": i / 2}, c.strength, 10, c.id) for i, c in enumerate(cases)]
     trials.append(Trial(first + len(cases), params, None, 0, None, "ValueError: 'no'"))
-    with closing(Journal(db, name, {"n": [5, 5], "d": [2, 2], "k": [2, 2], "seed": 7, "objective": "moved"}, {"kcsearch": "0"})) as journal:
+    with closing(
+        Journal(db, name, {"n": [5, 5], "d": [2, 2], "k": [2, 2], "seed": 7, "objective": "moved"}, {"kcsearch": "0"})
+    ) as journal:
         news = journal.write(BatchResult(number, trials, cases, "[]", 0.5), seconds)
         journal.beat("running", seconds, 100)
     return [case.id for case in news.cases]
