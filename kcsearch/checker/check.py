@@ -24,7 +24,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from itertools import accumulate, compress
-from math import floor, inf, isqrt
+from math import ceil, floor, inf, isqrt
 from operator import add, mul, sub
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -78,7 +78,7 @@ class Budget:
 
 
 class Problem(NamedTuple):
-    points: list[Point]  # all different, and more than k
+    points: list[Point]
     weights: list[int]  # the number of copies of each
     k: int
     ceiling: Fraction
@@ -201,38 +201,8 @@ def turned(problem: Problem, proof: dict) -> Problem:
 
 
 def enumeration(problem: Problem, proof: dict) -> Iterator[Labels]:
-    """Few points, or few tight heaps: try the partitions of the heaps, and show that no optimum cuts a heap."""
+    """Few points: place them one by one. The cost so far plus the optimum of the tail to come is a lower bound."""
     points, weights, k, ceiling, budget = zoomed(problem, proof)
-    heaps = canonical(integers(proof["heaps"], len(points)) if "heaps" in proof else points)
-    masses, sites = rounded_means(points, weights, heaps)
-    offsets = [squared(point, sites[heap]) for point, heap in zip(points, heaps)]
-    radii = [root_above(max(squares)) for squares in grouped(offsets, heaps)]
-    scatter = dot(weights, offsets)
-    # On the sites, the centres of an optimum cost at most (√ceiling + √scatter)².
-    limit = floor(ceiling) + scatter + 2 * root_above((floor(ceiling) + 1) * scatter)
-    for spent, labels in partitions_within(sites, masses, k, limit, budget):
-        yield [labels[heap] for heap in heaps]
-        if not scatter:
-            continue
-        sizes, means = rounded_means(sites, masses, labels)
-        require(len(means) == k, "the heaps are too wide to place every centre")
-        room = limit + 1 - spent  # bounds the sum of size × |centre − mean|² over the clusters
-        rounding = 2 * len(sites[0]) + 1  # of two means, by under √d each, and of one root
-        for site, radius, own in compress(zip(sites, radii, labels), radii):
-            budget.spend(k * (2 + len(site)))
-            reach = isqrt(squared(site, means[own])) + 2 * radius + rounding
-            for other, mean in enumerate(means):
-                drift = root_above(room // sizes[own] + room // sizes[other] + 2)
-                require(other == own or isqrt(squared(site, mean)) > reach + drift, "a bisector may cut a heap")
-
-
-def partitions_within(
-    points: list[Point], weights: list[int], k: int, limit: int, budget: Budget
-) -> Iterator[tuple[int, Labels]]:
-    """Every partition into at most k clusters that costs under limit + 1, each after a lower bound on its cost.
-
-    Points are placed one by one. The cost so far plus the optimum of the points to come, their tail, is a lower bound.
-    """
     n = len(points)
     budget.spend(n * n * (2 + len(points[0]) // 4), table=n * n)
     pairs = [[u * v * squared(a, b) for b, v in zip(points, weights)] for a, u in zip(points, weights)]
@@ -245,7 +215,7 @@ def partitions_within(
         del dearness[last]
     tails = [0] * (n + 1)
     for first in reversed(range(max(n - k, 1))):
-        cutoff = limit
+        cutoff = floor(ceiling)
         stack: list[tuple[int, int, list]] = [(0, first, [])]  # a cluster is its points, weight, pair sum and cost
         while stack:
             spent, place, clusters = stack.pop()
@@ -254,10 +224,10 @@ def partitions_within(
             budget.spend(2 + len(clusters) + place // 16)
             if place == n and first:
                 cutoff = spent - 1
-            elif place == n:
+            elif place == n and len(clusters) == k:
                 label_of = {i: label for label, cluster in enumerate(clusters) for i in cluster[0]}
-                yield spent, canonical(label_of[i] for i in range(n))
-            else:
+                yield [label_of[i] for i in range(n)]
+            elif place < n:
                 new = order[place]
                 children = []
                 for label, (members, mass, inner, old) in enumerate([*clusters, ((), 0, 0, 0)][:k]):
@@ -520,6 +490,40 @@ def semidefinite(problem: Problem, proof: dict) -> Iterator[Labels]:
             yield [labels[group] for group in groups]
 
 
+def on_sites(problem: Problem, proof: dict) -> tuple[Problem, Labels, list[int]]:
+    """The problem with each heap's weight at one site, the heap of each point, and the radius of each heap."""
+    points, weights, k, ceiling, budget = zoomed(problem, proof)
+    groups = canonical(integers(proof["heaps"], len(points)))
+    masses, sites = rounded_means(points, weights, groups)
+    offsets = [squared(point, sites[group]) for point, group in zip(points, groups)]
+    radii = [root_above(max(squares)) for squares in grouped(offsets, groups)]
+    scatter = dot(weights, offsets)
+    # On the sites, the centres of an optimum cost at most (√ceiling + √scatter)².
+    limit = ceil(ceiling) + scatter + 2 * root_above(ceil(ceiling) * scatter)
+    return Problem(sites, masses, k, Fraction(limit), budget), groups, radii
+
+
+def heaps(problem: Problem, proof: dict) -> Iterator[Labels]:
+    """Points in tight heaps: another rule lists the cheap partitions of the heaps, and no optimum cuts a heap."""
+    merged, groups, radii = on_sites(problem, proof)
+    sites, masses, k, limit, budget = merged
+    d = len(sites[0])
+    require(len(sites) >= k, "there are fewer heaps than clusters")
+    for labels in map(canonical, EXHAUSTIVE_RULES[proof["proof"]["rule"]](merged, proof["proof"])):
+        yield [labels[group] for group in groups]
+        sizes, means = rounded_means(sites, masses, labels)
+        spent = dot(masses, (squared(site, means[label]) for site, label in zip(sites, labels))) - sum(masses) * d
+        room = max(floor(limit) - spent, 0)  # bounds the sum of size × |centre − mean|² over the clusters
+        # The means are tested like heaps, which shows that no centre can be left without a site.
+        balls = [*compress(zip(sites, radii, labels), radii), *((mean, 0, own) for own, mean in enumerate(means))]
+        for site, radius, own in balls:
+            budget.spend(k * (2 + d))
+            reach = root_above(squared(site, means[own])) + 2 * radius + 2 * d  # a mean is rounded by under d
+            for other, mean in enumerate(means):
+                drift = root_above(room // sizes[own] + room // sizes[other] + 2)
+                require(other == own or isqrt(squared(site, mean)) > reach + drift, "a bisector may cut a heap")
+
+
 def parts(problem: Problem, proof: dict) -> Iterator[Labels]:
     """The optima of disjoint sets of points add up to no more than the optimum of them all."""
     unused = dict(enumerate(problem.weights))
@@ -536,7 +540,9 @@ def parts(problem: Problem, proof: dict) -> Iterator[Labels]:
     return iter(())
 
 
-RULES = {rule.__name__: rule for rule in (enumeration, line, cones, duals, semidefinite, parts)}
+# These yield every partition into k clusters within the ceiling, optimal or not.
+EXHAUSTIVE_RULES = {"enumeration": enumeration, "cones": cones, "duals": duals, "semidefinite": semidefinite}
+RULES = {**EXHAUSTIVE_RULES, "line": line, "heaps": heaps, "parts": parts}
 
 
 # The claims.

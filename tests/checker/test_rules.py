@@ -34,8 +34,13 @@ def instance(seed, d, k):
 
 
 def enumeration(random, points, homes, k, best):
-    heaps = {point: random.choice([home] * 9 + [0]) for point, home in zip(points, homes, strict=True)}
-    return {"zoom": random.choice([1, 3, 1000])} | ({"heaps": list(heaps.values())} if random.random() < 0.7 else {})
+    return {"zoom": random.choice([1, 3])}
+
+
+def heaps(random, points, homes, k, best):
+    groups = {point: random.choice([home] * 4 + [0]) for point, home in zip(points, homes, strict=True)}
+    inner = {"rule": "enumeration", "zoom": 1}
+    return {"zoom": random.choice([1, 30, 1000]), "heaps": list(groups.values()), "proof": inner}
 
 
 def line(random, points, homes, k, best):
@@ -100,6 +105,8 @@ def parts(random, points, homes, k, best):
     [
         (enumeration, 2, 2),
         (enumeration, 1, 3),
+        (heaps, 2, 2),
+        (heaps, 1, 3),
         (line, 1, 3),
         (cones, 2, 2),
         (cones, 3, 2),

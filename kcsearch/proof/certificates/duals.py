@@ -4,6 +4,7 @@ The solver's duals and pricing optima are floats in its frame. Here they become 
 points, and each pricing optimum is raised by as much as the two pictures of the points can differ.
 """
 
+import copy
 from bisect import bisect_right
 from fractions import Fraction
 from functools import partial
@@ -14,13 +15,12 @@ import numpy as np
 from kcsearch.arrays import Floats
 from kcsearch.checker.check import dot
 from kcsearch.deadline import Deadline
-from kcsearch.proof.certificates.replayed import AXIS_BITS, integer_axes
 from kcsearch.proof.certificates.trials import Made, Proof
-from kcsearch.proof.solver.column_generation import distant, tree
-from kcsearch.proof.solver.problem import Problem
+from kcsearch.proof.solver.column_generation import MAX_K, MAX_POINTS, distant, tree
+from kcsearch.proof.solver.problem import MAX_ROTATED, Problem
 from kcsearch.proof.solver.turns import Turn, race
 
-ENUMERATION = 0.01  # the checker lists nearly tight clusters a hundred times slower than the solver, so it needs fewer
+AXIS_BITS = 48  # rounding the axes to so many binary places changes a cost about as much as floats do
 CONCEDED = Fraction(1, 50)  # of the gap that an unfinished tree leaves: this slack shortens the check
 
 Path = tuple[int, ...]
@@ -40,12 +40,14 @@ def dual_proof(problem: Problem, work: float, deadline: Deadline) -> Made:
     -------
     Made
     """
+    if problem.k > MAX_K or problem.d > MAX_ROTATED or not problem.has_at_most(MAX_POINTS):
+        return Made({}, Fraction(0), False)
     near = _brought_near(problem)
     records: dict[Path, tree.Record] = {}
-    turn = Turn("duals", partial(tree.prove, records=records, enumeration=ENUMERATION))
+    turn = Turn("duals", partial(tree.prove, records=records))
     finished, spent = race(near, [turn], work, deadline.left(), lambda _: deadline.report("making a certificate"))
     problem.update(near.incumbent.labels)
-    best = problem.incumbent.cost
+    best = problem.incumbent.threshold
     can_go_on = spent >= work
     if () not in records:
         return Made({}, Fraction(0), can_go_on)
@@ -58,19 +60,27 @@ def dual_proof(problem: Problem, work: float, deadline: Deadline) -> Made:
     return Made(proof, bound, can_go_on)
 
 
+def integer_axes(problem: Problem) -> list[list[int]]:
+    """The axes of the solver's frame, times 2 to the `AXIS_BITS`."""
+    axes = np.eye(problem.d) if problem.frame.axes is None else problem.frame.axes
+    return np.rint(axes.T * 2.0**AXIS_BITS).astype(np.int64).tolist()
+
+
 def _brought_near(problem: Problem) -> Problem:
     """A new problem to solve, in which groups that lie too far apart for floats are closer.
 
     Closer points only gain more, so its tops hold for the points as they are. It is not rotated, so that a cut across
     one of its axes is a cut across that axis of theirs.
     """
-    width = isqrt(int(2 * problem.incumbent.cost)) + 2
+    width = isqrt(int(2 * problem.incumbent.threshold)) + 2
     if problem.extent < distant.FAR * width:
-        near = Problem(problem.X, problem.k)
+        near = Problem(problem.X, problem.k, problem.weights)
     else:
-        near = Problem(distant.narrowed(problem.shifted(), width), problem.k)
+        near = Problem(distant.narrowed(problem.shifted(), width), problem.k, problem.weights)
         if near.frame.axes is not None:
             near.frame = near.frame._replace(Y=near.frame.Y @ near.frame.axes.T, axes=None)
+    near.incumbent = copy.copy(problem.incumbent)
+    near.incumbent.ranking = []
     near.update(problem.incumbent.labels)
     return near
 
@@ -136,7 +146,7 @@ class TreeWriter:
         """
         shift = self.near.d * 2.0**-AXIS_BITS + self.near.frame.error
         size = float(np.abs(record.duals).sum())
-        return 4 * shift * (sqrt(self.near.n * size) + self.near.n * shift)
+        return 4 * shift * (sqrt(self.near.mass * size) + self.near.mass * shift)
 
     def _leaf(self, path: Path, goal: Fraction) -> Proof:
         record = self._record(path)

@@ -14,17 +14,20 @@ from math import inf
 from kcsearch.arrays import Integers, Labels
 from kcsearch.checker.check import ZOOM, Undecided, Wrong
 from kcsearch.deadline import Deadline
-from kcsearch.proof.certificates.duals import dual_proof
+from kcsearch.proof.certificates.duals import dual_proof, integer_axes
+from kcsearch.proof.certificates.heaps import heap_proofs
 from kcsearch.proof.certificates.parts import sample_bounds
-from kcsearch.proof.certificates.replayed import replayed_proofs
 from kcsearch.proof.certificates.semidefinite import semidefinite_proof
 from kcsearch.proof.certificates.trials import Made, OutOfSteps, Proof, Refuted, Trials
-from kcsearch.proof.solver.problem import Problem
+from kcsearch.proof.solver.problem import MAX_ROTATED, Problem
 
 FIRST_STEPS = 100_000  # of the checker, for each proof in the first round
 FIRST_STEPS_PER_POINT = 1000  # and so many more: enough for a thousand sorts
 GROWTH = 6  # of the budgets, from round to round
-WORK_PER_STEP = 2  # a maker may do so much more, since the check of what it finishes is seldom in vain
+WORK_PER_STEP = 0.25  # a maker gets less, since the check of what it makes is yet to come
+FEW_POINTS = 14  # distinct ones: so few are enumerated in milliseconds, however they lie
+MAX_ENUMERATED = 64  # beyond k: more points than this hardly ever are
+SHORT_LINE = 100_000  # n·k: the rule `line` takes under a second, so nothing else is tried
 
 Attempt = Callable[[Proof, Fraction, float], Proof]  # a trial of a proof of a bound, within so many steps
 Maker = Callable[[Problem, float, Deadline], Made]
@@ -103,11 +106,29 @@ def _problem(X: Integers, labels: Labels) -> Problem:
     return problem
 
 
+def _series(problem: Problem, deadline: Deadline) -> list[Iterator[Proof]]:
+    """The proofs in which the checker does the search itself. Within a series, each is slower but likelier to hold."""
+    enumeration: Proof = {"rule": "enumeration", "zoom": ZOOM}
+    line: Proof = {"rule": "line", "zoom": ZOOM}
+    if problem.k == 1 or problem.has_at_most(FEW_POINTS):
+        return [iter([enumeration])]
+    if problem.d == 1 and problem.n * problem.k <= SHORT_LINE:
+        return [iter([line])]
+    series = [heap_proofs(problem, deadline)]
+    if problem.d == 1:
+        series.append(iter([line]))
+    elif problem.k == 2 and problem.d <= MAX_ROTATED:
+        series.append(iter([{"rule": "cones", "axes": integer_axes(problem)}]))
+    if problem.has_at_most(problem.k + MAX_ENUMERATED):
+        series.append(iter([enumeration]))
+    return series
+
+
 def _accepted(
     problem: Problem, goal: Fraction, attempt: Attempt, deadline: Deadline, is_exact: bool
 ) -> Iterator[tuple[Fraction, Proof]]:
     """Proofs that passed a trial, each after its bound. Unless `is_exact`, a bound may fall short of the goal."""
-    series = replayed_proofs(problem)
+    series = _series(problem, deadline)
     makers = list(MAKERS)
     steps = FIRST_STEPS + FIRST_STEPS_PER_POINT * problem.n
     while (series or makers) and deadline.left() != 0:

@@ -68,7 +68,7 @@ class Trials:
         """The same, if it shows that `labels` is optimal, and whether it is the only optimum."""
         meter = self._meter(steps)
         own = check.canonical(labels.tolist())
-        zoom = self._zoom_for_ties(cost) if "zoom" in proof and "heaps" not in proof else MAX_ZOOM
+        zoom = self._zoom_for_ties(cost) if proof["rule"] in ("enumeration", "line") else MAX_ZOOM
         ties = 0
         for found, other in check.candidates(self.points, self.k, cost, proof, meter):
             if found < cost:

@@ -34,7 +34,12 @@ def polygon(n):
 
 SHAPES = {
     "few points": (noise(9, 6), 3, "enumeration"),
-    "heaps": (in_heaps(noise(6, 2), 5), 3, "enumeration"),
+    "heaps": (in_heaps(noise(6, 2), 5), 3, "heaps"),
+    "a simplex of heaps": (
+        in_heaps(10**6 * np.vstack([np.eye(14, dtype=int), 4 * np.eye(14, dtype=int)[:6]]), 4),
+        7,
+        "heaps",
+    ),
     "line": (noise(40, 1), 4, "line"),
     "cones": (noise(40, 2), 2, "cones"),
     "duals": (noise(90, 2), 4, "duals"),
