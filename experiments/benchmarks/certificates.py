@@ -21,7 +21,6 @@ from kcsearch.proof.certificates import certify_optimum
 from kcsearch.proof.solver.portfolio import optimum
 
 TIMEOUT = 600
-SLOWEST = ("glass_scaled", "6")  # the one published optimum that takes minutes
 OUTCOMES = ("holds", "WRONG", "unreadable", "undecided")  # by the checker's exit code
 
 full_option = click.option("--full", is_flag=True, help="The whole table, which takes minutes more.")
@@ -97,14 +96,12 @@ def records(full: bool) -> None:
 
 @main.command()
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@full_option
-def published(folder: Path, full: bool) -> None:
-    """The optima in FOLDER: optima.csv (dataset, k), and a DATASET.csv for each. --full adds Glass."""
+def published(folder: Path) -> None:
+    """The optima in FOLDER: optima.csv (dataset, k), and a DATASET.csv for each."""
     rows = []
     for row in csv.DictReader((folder / "optima.csv").read_text().splitlines()):
-        if full or (row["dataset"], row["k"]) != SLOWEST:
-            measured = measure_optimum(folder / f"{row['dataset']}.csv", int(row["k"]))
-            rows.append({"data": row["dataset"], "k": row["k"]} | measured)
+        measured = measure_optimum(folder / f"{row['dataset']}.csv", int(row["k"]))
+        rows.append({"data": row["dataset"], "k": row["k"]} | measured)
     print_table(rows)
     seconds = [row["seconds to make"] + row["seconds to check"] for row in rows if row["outcome"] == "holds"]
     print(

@@ -9,17 +9,19 @@ from kcsearch.checker import check
 from kcsearch.deadline import Deadline
 from kcsearch.partitions import canonical, means
 from kcsearch.proof.certificates.duals import dual_proof
+from kcsearch.proof.certificates.semidefinite import semidefinite_proof
 from kcsearch.proof.certificates.trials import Proof
 from kcsearch.proof.solver import branch_and_bound
 from kcsearch.proof.solver.distances import squared_distances
 from kcsearch.proof.solver.heaps import MAX_K, SPARE_HEAPS, covers
 from kcsearch.proof.solver.incumbent import NearOptima
 from kcsearch.proof.solver.problem import Problem
+from kcsearch.proof.solver.semidefinite.tree import MANY_DIMENSIONS
 from kcsearch.proof.solver.turns import Turn, race
 
 FEW_SPARE_SITES = 6  # beyond k: the checker enumerates so few at once
 ENUMERATION_WORK = 10_000  # if the solver's branch and bound ends within this, the checker's does in about a second
-DUAL_WORK = 3_000_000
+SITE_WORK = 3_000_000  # for any other method
 
 
 def heap_proofs(problem: Problem, deadline: Deadline) -> Iterator[Proof]:
@@ -50,14 +52,17 @@ def _proof_on_sites(problem: Problem, proof: Proof, groups: Labels, deadline: De
     whole = check.Problem(points, weights.astype(int).tolist(), problem.k, problem.incumbent.cost, check.Budget())
     merged, _, _ = check.on_sites(whole, proof)
     sites = Problem(integers(merged.points), problem.k, np.array(merged.weights))
-    if sites.has_at_most(sites.n - 1):  # column generation never parts two sites that coincide
+    if sites.has_at_most(sites.n - 1):  # the solver never parts two sites that coincide
         return enumeration
     if race(sites, [Turn("enumeration", branch_and_bound.prove)], ENUMERATION_WORK)[0]:
         return enumeration
     sites.incumbent = NearOptima(lambda _: merged.ceiling)
     sites.update(problem.incumbent.labels[np.unique(groups, return_index=True)[1]])
-    made = dual_proof(sites, DUAL_WORK, deadline)
-    return made.proof if made.bound == merged.ceiling else enumeration
+    for maker in (semidefinite_proof, dual_proof) if problem.d >= MANY_DIMENSIONS else (dual_proof,):
+        made = maker(sites, SITE_WORK, deadline)
+        if made.bound == merged.ceiling:
+            return made.proof
+    return enumeration
 
 
 def _groupings(problem: Problem) -> Iterator[Labels]:

@@ -5,7 +5,6 @@ time ends first.
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from fractions import Fraction
 from functools import partial
 from itertools import chain
@@ -21,10 +20,9 @@ from kcsearch.proof.certificates.semidefinite import semidefinite_proof
 from kcsearch.proof.certificates.trials import Made, OutOfSteps, Proof, Refuted, Trials
 from kcsearch.proof.solver.problem import MAX_ROTATED, Problem
 
-FIRST_STEPS = 100_000  # of the checker, for each proof in the first round
+FIRST_STEPS = 100_000  # for each proof in the first round: steps of the checker, or work of the solver
 FIRST_STEPS_PER_POINT = 1000  # and so many more: enough for a thousand sorts
 GROWTH = 6  # of the budgets, from round to round
-WORK_PER_STEP = 0.25  # a maker gets less, since the check of what it makes is yet to come
 FEW_POINTS = 14  # distinct ones: so few are enumerated in milliseconds, however they lie
 MAX_ENUMERATED = 64  # beyond k: more points than this hardly ever are
 SHORT_LINE = 100_000  # n·k: the rule `line` takes under a second, so nothing else is tried
@@ -32,7 +30,7 @@ SHORT_LINE = 100_000  # n·k: the rule `line` takes under a second, so nothing e
 Attempt = Callable[[Proof, Fraction, float], Proof]  # a trial of a proof of a bound, within so many steps
 Maker = Callable[[Problem, float, Deadline], Made]
 
-MAKERS: tuple[Maker, ...] = (semidefinite_proof, dual_proof)
+MAKERS: tuple[Maker, ...] = (dual_proof, semidefinite_proof)  # the first makes far smaller proofs
 
 
 def prove_optimum(X: Integers, labels: Labels, deadline: Deadline) -> tuple[Proof, bool] | None:
@@ -131,27 +129,30 @@ def _accepted(
     series = _series(problem, deadline)
     makers = list(MAKERS)
     steps = FIRST_STEPS + FIRST_STEPS_PER_POINT * problem.n
+
+    def try_out(proofs: Iterator[Proof], bound: Fraction, allowed: float) -> Iterator[tuple[Fraction, Proof]]:
+        """A series that runs out of steps waits for the next round."""
+        for proof in proofs:
+            try:
+                yield bound, attempt(proof, bound, allowed)
+            except OutOfSteps:
+                if bound == goal:
+                    series.append(chain([proof], proofs))
+                return
+            except (Wrong, Undecided):
+                if deadline.left() == 0:
+                    return
+
     while (series or makers) and deadline.left() != 0:
-        unfinished: list[Iterator[Proof]] = []
-        for proofs in series:
-            for proof in proofs:
-                try:
-                    yield goal, attempt(proof, goal, steps)
-                except OutOfSteps:
-                    unfinished.append(chain([proof], proofs))
-                    break
-                except (Wrong, Undecided):
-                    if deadline.left() == 0:
-                        return
-        series = unfinished
+        for _ in range(len(series)):
+            proofs = series.pop(0)
+            yield from try_out(proofs, goal, steps if series or makers else inf)
         for maker in list(makers):
-            made = maker(problem, WORK_PER_STEP * steps, deadline)
+            made = maker(problem, steps, deadline)
             if problem.incumbent.cost < goal:
                 raise Refuted(f"the labels are not optimal: a partition costs {problem.incumbent.cost}")
-            if not made.can_go_on:
+            if made.bound >= goal or not made.can_go_on:
                 makers.remove(maker)
             if made.bound >= goal or (made.bound > 0 and not is_exact):
-                bound = min(made.bound, goal)
-                with suppress(Wrong, Undecided):
-                    yield bound, attempt(made.proof, bound, inf)
+                yield from try_out(iter([made.proof]), min(made.bound, goal), steps if series or makers else inf)
         steps *= GROWTH

@@ -63,7 +63,7 @@ def semidefinite_proof(problem: Problem, work: float, deadline: Deadline) -> Mad
             break
     if top.bound() <= 0:
         return Made({}, Fraction(0), can_go_on)
-    bound = min(top.bound(), problem.incumbent.cost)
+    bound = min(top.bound(), problem.incumbent.threshold)
     return Made({"rule": "semidefinite", "tree": top.to_json()}, bound, can_go_on)
 
 

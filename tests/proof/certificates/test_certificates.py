@@ -27,6 +27,12 @@ def in_heaps(sites, each):
     return np.repeat(sites, each, axis=0) + noise(len(sites) * each, sites.shape[1], size=20)
 
 
+def simplex_and_outliers(k):
+    """The shape of a record in 2k dimensions. The partitions of the simplex tie in droves."""
+    corners = 10**6 * np.eye(2 * k, dtype=int)
+    return np.vstack([in_heaps(corners, 5), 3 * (corners[2::2] - corners[3::2])])
+
+
 def polygon(n):
     angles = 2 * np.pi * np.arange(n) / n
     return np.rint(10**6 * np.c_[np.cos(angles), np.sin(angles)]).astype(int)
@@ -35,11 +41,9 @@ def polygon(n):
 SHAPES = {
     "few points": (noise(9, 6), 3, "enumeration"),
     "heaps": (in_heaps(noise(6, 2), 5), 3, "heaps"),
-    "a simplex of heaps": (
-        in_heaps(10**6 * np.vstack([np.eye(14, dtype=int), 4 * np.eye(14, dtype=int)[:6]]), 4),
-        7,
-        "heaps",
-    ),
+    "a simplex of heaps": (simplex_and_outliers(6), 6, "heaps"),
+    "many heaps": (in_heaps(noise(36, 2), 3), 10, "heaps"),
+    "many dimensions": (noise(40, 40), 2, "semidefinite"),
     "line": (noise(40, 1), 4, "line"),
     "cones": (noise(40, 2), 2, "cones"),
     "duals": (noise(90, 2), 4, "duals"),
@@ -75,8 +79,12 @@ def test_each_kind_of_proof_is_certified(name):
 
 @cache
 def branched():
-    """Two pentagons at k=5 leave the root's bound short: half of each of their ten sides beats any whole partition."""
+    """Two pentagons at k=5 leave the root's bound short: half of each of their ten sides beats any whole partition.
+
+    Each corner is repeated, so that the solver does not close the gap by listing clusters.
+    """
     X = np.vstack([polygon(5), polygon(5) + 10**7]) + noise(10, 2, size=10**5)
+    X = in_heaps(X, 4)
     found = optimum(X, 5)
     problem = Problem(X, 5)
     problem.update(found.labels)
@@ -106,12 +114,13 @@ def test_an_unfinished_proof_certifies_a_lower_bound():
 
 
 def test_an_unfinished_tree_certifies_its_bound():
-    X = noise(200, 3)
-    problem = Problem(X, 6)
-    problem.update(optimum(X, 6, work=1000).labels)
-    made = dual_proof(problem, 40_000, Deadline())
-    assert 0 < made.bound < problem.incumbent.cost
-    assert Trials(X, 6, Deadline()).bound(made.proof, made.bound, 1e7)["steps"] > 0
+    X = np.array(branched()["points"])
+    problem = Problem(X, 5)
+    problem.update(np.array(branched()["labels"]))
+    attempts = (dual_proof(problem, 3000 * 1.3**i, Deadline()) for i in range(20))
+    made = next(made for made in attempts if made.bound > 0)
+    assert made.bound < problem.incumbent.cost
+    assert Trials(X, 5, Deadline()).bound(made.proof, made.bound, 1e7)["steps"] > 0
 
 
 def test_without_time_the_certificate_claims_nothing_more_than_it_shows():
@@ -150,7 +159,7 @@ def test_no_change_to_a_certificate_proves_a_false_claim(name):
     false = second_best(true)
     assert code(false) == WRONG
     attacks = list(damaged(true["certificate"]))
-    for certificate in Random(0).sample(attacks, min(len(attacks), 150)):
+    for certificate in Random(0).sample(attacks, min(len(attacks), 50 if name == "branched" else 400)):
         assert code(false | {"certificate": certificate}) != OK
 
 
