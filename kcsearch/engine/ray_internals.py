@@ -7,7 +7,7 @@ from typing import Any
 import psutil
 from ray._private import ray_constants, services, utils, worker
 from ray._private.node import Node
-from ray._raylet import AuthenticationTokenLoader, Config
+from ray._raylet import AuthenticationTokenLoader, Config  # type: ignore[attr-defined]
 
 
 def reload_token() -> None:

@@ -73,9 +73,9 @@ def _seed(X: Floats, weights: Floats, k: int, start: int, given: Floats, random:
         squares = min(tries, key=weights.dot)
         labels[squares < nearest] = c
         nearest = squares
-    for c in np.flatnonzero(np.bincount(labels, minlength=k) == 0):
+    for empty in np.flatnonzero(np.bincount(labels, minlength=k) == 0):
         alone = np.bincount(labels)[labels] == 1
-        labels[np.where(alone, -1, nearest).argmax()] = c
+        labels[np.where(alone, -1, nearest).argmax()] = empty
     return labels
 
 

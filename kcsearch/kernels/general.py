@@ -87,7 +87,7 @@ def _run_in_threads(job: Job, layout: tuple[Any, ...], costs: Floats, results: L
     def piece(begin: int) -> tuple[float, int, Labels]:
         labels = np.empty_like(results)
         own_costs = costs[begin : begin + size]
-        arguments = (*layout, job.first + begin, own_costs, labels)
+        arguments: Any = (*layout, job.first + begin, own_costs, labels)
         return own_costs.min() if run(*arguments) else -1, begin, labels
 
     with ThreadPoolExecutor(threads) as pool:

@@ -98,6 +98,7 @@ def kmeans(
 
     Examples
     --------
+    >>> import kcsearch
     >>> kcsearch.kmeans([[0], [1], [2], [100], [101], [102]], 2).cost
     4.0
     """

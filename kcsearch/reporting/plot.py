@@ -159,7 +159,7 @@ def _draw(axes: Sequence[Axes], scene: Scene, title_size: float, fill: bool) -> 
     extent = scene.high - scene.low
     least_side = 0 if scene.on_line else 0.5
     for ax, panel in zip(axes, (scene.before, scene.after), strict=True):
-        inches = ax.bbox.size / ax.figure.dpi
+        inches = np.array(ax.bbox.size) / ax.figure.dpi
         shape = inches if fill else np.maximum(extent, extent.max() * least_side)
         half = shape * (extent / shape).max() / 2
         low = (scene.low + scene.high) / 2 - half

@@ -3,7 +3,7 @@
 Their weights are multiples of the lightest, so a cluster that weighs less than a member plus a half holds no other.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -53,8 +53,8 @@ def fill_weights(given: Floats | None, out: Floats) -> bool:
 
 
 @step
-def weight_at(weights: Weights, i: int) -> np.float32:
-    """The weight of point i."""
+def weight_at(weights: Weights, i: int) -> Any:
+    """The weight of point i, in float32."""
     return weights.values[i] if weights.given else np.float32(1)
 
 

@@ -3,7 +3,7 @@
 That takes no branch but the last, and several restarts take turns, so that none waits for its own previous move.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,6 +34,7 @@ from kcsearch.kernels.simd import (
 MOST_MOVES = 1000  # ends a cycle that rounding causes
 CACHED = 6000  # sums, of all the restarts that take turns: with their prices they fill the first cache
 NEVER = 1e30
+HALF: Any = np.float32(0.5)  # a plain 0.5 would widen the arithmetic to float64
 
 Terms = tuple[float, float, float, float]  # of a cluster: Q, m, and what a unit weight pays to join and to leave
 
@@ -58,7 +59,7 @@ class Restarts(NamedTuple):
 @step
 def _terms(state: Restarts, mass: float, pairs: float) -> Terms:
     if state.weights.given:
-        return pairs / max(mass, np.float32(0.5)), mass, mass, mass  # the last two depend on the point
+        return pairs / max(mass, HALF), mass, mass, mass  # the last two depend on the point
     m = np.uint32(mass)
     return pairs * state.shares[m, 0], mass, state.shares[m, 1], state.shares[m, 2]
 
@@ -97,7 +98,7 @@ def _sum_up(table: Floats, state: Restarts, r: int) -> None:
         label = load_row(state.labels, r, state.width)
         members = bits(label == c)
         sums = zero
-        mass = np.float32(count_bits(members))
+        mass: Any = np.float32(count_bits(members))
         while members:
             point = lowest_bit(members)
             members &= members - 1
@@ -105,7 +106,7 @@ def _sum_up(table: Floats, state: Restarts, r: int) -> None:
         if state.weights.given:
             mass = total(where(label == c, weights, zero))
         store(state.sums, row, sums)
-        pairs = total(where(label == c, sums * weights if state.weights.given else sums, zero)) * np.float32(0.5)
+        pairs = total(where(label == c, sums * weights if state.weights.given else sums, zero)) * HALF
         terms = _set_cluster(state, row, mass, pairs)
         joining, leaving = _prices(state, c, terms, label, weights, sums, load_row(state.leaving, r, state.width))
         store(state.joining, row, joining)

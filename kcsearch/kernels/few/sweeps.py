@@ -133,7 +133,7 @@ def _screen(labels: np.ndarray, state: Partition, block: int, tag: int) -> int:
 
 
 @step
-def _gains(state: Partition, point: int, old: int, new: int) -> bool:
+def _gains(state: Partition, point: np.uint32, old: int, new: int) -> bool:
     clusters = state.clusters
     here = state.sums[old, point] - clusters[old, COST]
     there = abs(state.sums[new, point] - clusters[new, COST])
@@ -141,7 +141,7 @@ def _gains(state: Partition, point: int, old: int, new: int) -> bool:
 
 
 @step
-def _move(table: Floats, state: Partition, point: int, old: int, new: int) -> None:
+def _move(table: Floats, state: Partition, point: np.uint32, old: int, new: int) -> None:
     sums = state.sums
     clusters = state.clusters
     parts = table.shape[1] >> 5

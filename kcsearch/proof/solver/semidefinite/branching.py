@@ -73,11 +73,11 @@ def _together(node: Node, mass: Floats, a: int, b: int) -> Node:
     renamed = np.arange(size) - (np.arange(size) > b)
     renamed[b] = a
 
-    signs = node.sign_multipliers + node.sign_multipliers.T
+    signs: Floats = node.sign_multipliers + node.sign_multipliers.T
     for _ in ("rows", "columns"):
         signs = means(signs, renamed, mass).T
 
-    cuts = renamed[node.cuts].astype(np.uint32)
+    cuts: Labels = renamed[node.cuts].astype(np.uint32)
     on_pair = node.cuts[:, 0] == node.cuts[:, 2]
     intact = (cuts[:, 0] != cuts[:, 1]) & (cuts[:, 1] != cuts[:, 2]) & (on_pair | (cuts[:, 0] != cuts[:, 2]))
     cuts, cut_multipliers = merged_cuts(cuts[intact], node.cut_multipliers[intact], size)

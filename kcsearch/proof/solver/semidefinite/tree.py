@@ -115,9 +115,9 @@ def visit(problem: Problem, node: Node) -> Generator[float, None, Visit]:
 def _groups(problem: Problem, node: Node, unit: Fraction) -> Groups:
     rows, weights, _ = problem.distinct
     points = problem.frame.Y[rows]
-    points = (points - weights @ points / weights.sum()) / sqrt(max(unit / problem.frame.unit, 1e-200))
+    points = (points - weights @ points / weights.sum()) / sqrt(max(float(unit / problem.frame.unit), 1e-200))
     total = float(weights @ (points * points).sum(axis=1))
-    return Groups(means(points, node.groups, weights), np.bincount(node.groups, weights), total)
+    return Groups(means(points, node.groups, weights), np.bincount(node.groups, weights).astype(float), total)
 
 
 def _round(relaxation: Relaxation) -> Generator[float, None, None]:
