@@ -37,6 +37,8 @@ def upgrade() -> None:
     _name_sorts(connection)
     _create_index()
     _replace_views(connection.dialect.name == "sqlite")
+    if connection.dialect.name == "postgresql":
+        _share_cells(connection)
 
 
 def _count_effort() -> None:
@@ -59,6 +61,19 @@ def _count_effort() -> None:
                 SELECT case_id, row_number() OVER (PARTITION BY n, d, k ORDER BY s.id, t.number) AS place FROM {trials}
             ) numbered GROUP BY case_id
         ) found WHERE found.case_id = kc_case.id""")
+
+
+def _share_cells(connection: sa.Connection) -> None:
+    """Give the new table the owner and the grants of the batches, so that each role can do what it could before."""
+    commands = sa.text("""
+        SELECT 'ALTER TABLE kc_cell OWNER TO ' || CAST(relowner AS regrole) FROM pg_class
+        WHERE oid = CAST('kc_batch' AS regclass)
+        UNION ALL
+        SELECT 'GRANT ' || privilege_type || ' ON kc_cell TO '
+               || CASE grantee WHEN 0 THEN 'PUBLIC' ELSE CAST(CAST(grantee AS regrole) AS text) END
+        FROM pg_class, aclexplode(relacl) WHERE oid = CAST('kc_batch' AS regclass)""")
+    for command in connection.scalars(commands).all():
+        connection.exec_driver_sql(command, execution_options={"no_parameters": True})
 
 
 def _measure_cases(connection: sa.Connection) -> None:
