@@ -9,6 +9,7 @@ from .engine.solve import solve as solve
 from .engine.study import export_study as export_study
 from .errors import InputError as InputError
 from .errors import RunError as RunError
+from .estimator import ExactKMeans as ExactKMeans
 from .fixtures.fixture import Fixture as Fixture
 from .fixtures.fixture import corpus as corpus
 from .fixtures.fixture import parametrize as parametrize
