@@ -16,7 +16,7 @@ from kcsearch.space.layout import CALL_WORK
 
 CALL_PAIRS = 1000 * CALL_WORK  # pairs × dimensions in one call of a kernel
 TIGHTENING_PAIRS = 100_000_000  # for all the sweeps of one `tighten`, beyond the first few
-LEAST_SWEEPS = 6
+LEAST_SWEEPS = 40  # after the first, a sweep sees only the sites that have moved
 MOST_SWEEPS = 2000
 ROUNDING = 1e-6  # of the extent: a push along a tangent is the root of the error that it mends
 OVERSHOOT = 0.5  # of a pair's excess. It ends the work in a few sweeps, where exact steps would only converge.

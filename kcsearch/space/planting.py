@@ -27,7 +27,7 @@ from kcsearch.space.starts import both_sides, dissolved, with_clusters_split
 from kcsearch.space.steering import reweigh
 
 # Penalties, round by round.
-SHAPING = (8, 20, 50)  # low enough for a random start to find its shape
+SHAPING = (3, 10, 40)  # low enough for a random start to find its shape
 HOLDING = (100, 300)  # high enough for a shape to survive new constraints
 TRADING = (1000, 1000, 3000)  # the margin must not give way to another aim, or the sites fall into a tie
 FINISHING = (3000, 10_000)

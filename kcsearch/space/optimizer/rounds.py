@@ -63,6 +63,8 @@ class Optimizer:
         The base and slope of the margin, γ and the spacing. At first t is the margin, and the others are off.
     full_move, most_drop, most_gamma : float
         As in `Problem`.
+    tolerance : float
+        Lower it where margins are thin.
     """
 
     def __init__(
@@ -86,6 +88,7 @@ class Optimizer:
         self.levels = np.zeros((3, 2))
         self.levels[MARGIN, 1] = 1
         self.full_move = FULL_MOVE
+        self.tolerance = TOLERANCE
         self.most_drop = inf
         self.most_gamma = inf
 
@@ -191,7 +194,7 @@ class Optimizer:
             problem = self._problem(masses)
             step_work = self._step_work()
             allowed = min(steps, max(LEAST_STEPS, int(CALL_WORK / step_work)))
-            tolerance = TOLERANCE / penalty
+            tolerance = self.tolerance / penalty
             count = descend(problem, self._multipliers, work, self._variables, float(penalty), allowed, tolerance)
             self.effort.candidates += count
             self.effort.work += 10 + count * step_work
