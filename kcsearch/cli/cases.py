@@ -92,8 +92,8 @@ def _say_what_is_open(rows: list[dict[str, Any]], effort: "dict[Cell, Effort]") 
     if unlisted:
         trials = sum(effort[cell].trials for cell in unlisted)
         n, d, k = unlisted[0]
-        others = f" or in {len(unlisted) - 1:,} other cells" if len(unlisted) > 1 else ""
-        say(f"No such violation at n={n} d={d} k={k}{others}, after {trials:,} trials there.")
+        where = f"in {len(unlisted):,} cells, such as" if len(unlisted) > 1 else "at"
+        say(f"No such violation {where} n={n} d={d} k={k}, after {trials:,} trials there.")
     elif rows and all(row["moved"] == row["bound"] for row in rows):
         say("Here, every cell has met its bound: no more trials can move more points.")
 

@@ -1,23 +1,35 @@
 """The best case of each cell, beside what tells whether to go on: its bound, its effort, and when it last improved."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Any, Unpack
 
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection, Integer, Row, column, func, select, tuple_, values
 
 from kcsearch.bounds import most_moved
 from kcsearch.store.database import reading
 from kcsearch.store.effort import Cell, Effort, effort_by_cell
-from kcsearch.store.filters import SPANS, Filters, as_names, find_search, is_set, within
+from kcsearch.store.filters import SPANS, Filters, as_names, conditions, find_search, is_set, within
 from kcsearch.store.location import Location
 from kcsearch.store.queries import LIST_KEYS, LISTED, fetch, pick_ids
 from kcsearch.store.tables import cases, cells
 
 MOST_CELLS = 100_000  # of a search with more, only those that hold a case are compared with their bounds
-RECORD_KEYS = (*LIST_KEYS, "bound", "trials", "worker_seconds", "trials_since", "trial", "improved")
+CELLS_PER_QUERY = 2000  # each takes four of the 32,766 parameters that SQLite allows
+BY_MOVED = ("best", "moved", "share")  # the orders that rank the cases of a cell by the points moved
+RECORD_KEYS = (
+    *LIST_KEYS,
+    "bound",
+    "trials",
+    "worker_seconds",
+    "trials_since",
+    "improved",
+    "improved_by",
+    "improved_trial",
+)
 
+_SHAPE = (cases.c.n, cases.c.d, cases.c.k)
 _WITH_ORIGIN = LISTED.add_columns(cases.c.trial, cases.c.cell_trials, cases.c.stored)
 
 
@@ -36,8 +48,8 @@ def records(db: Location = None, *, sort: str = "best", **filters: Unpack[Filter
 
         - `bound`: it is proven that no violation of this shape moves more points.
         - `trials`, `worker_seconds`: what the cell has had, from all searches or from those that `search` names.
-        - `trials_since`: how many trials the cell has had since this record.
-        - `trial`, `improved`: the number of the trial that found it, and when it was stored, in UTC.
+        - `improved`: when the cell last improved, in UTC. In the default order, that is when `moved` last rose.
+        - `improved_by`, `improved_trial`, `trials_since`: which search and trial did that, and the cell's trials since.
 
     Examples
     --------
@@ -62,11 +74,14 @@ def cell_effort(db: Location, **filters: Unpack[Filters]) -> dict[Cell, Effort]:
 def search_cells(connection: Connection, search: Row[Any]) -> dict[str, Any]:
     """For `status`: how many cells a search has and how many have met their bound, and when a record last improved.
 
-    The bounds are on the points moved, so `cells_at_bound` is None under another objective.
+    The bounds are on the points moved, so `cells_at_bound` is None under another objective. Under one that no column
+    holds, the records are not known, so `improved` and `trials_since` are None.
     """
     spec = json.loads(search.spec)
-    rows = _records(connection, search.sort or "best", Filters(search=search.name, verdict=_prized(spec)))
-    moved = {(row["n"], row["d"], row["k"]): row["moved"] for row in rows}
+    # A case that is hard for k-means need not be a violation.
+    verdicts = ["violation", "consistent"] if search.sort == "hit_rate" else ["violation"]
+    rows = _records(connection, search.sort or "best", Filters(search=search.name, verdict=verdicts))
+    moved = {_cell_of(row): row["moved"] for row in rows}
     count = _count_cells(spec)
     at_bound = None
     if spec.get("objective") == "moved":
@@ -74,50 +89,72 @@ def search_cells(connection: Connection, search: Row[Any]) -> dict[str, Any]:
         at_bound = sum(moved.get(cell, 0) >= most_moved(*cell) for cell in shapes)
 
     trials = sum(spent.trials for spent in effort_by_cell(connection, [cells.c.search_id == search.id]).values())
-    own = [row for row in rows if row["search"] == search.name and row["trial"] is not None]
-    last = max(own, key=lambda row: row["trial"], default=None)
+    own = [row for row in rows if row["improved_by"] == search.name and row["improved_trial"] is not None]
+    last = max(own, key=lambda row: row["improved_trial"], default=None) if search.sort else None
     return {
         "cells": count,
         "cells_at_bound": at_bound,
         "improved": last["improved"] if last else None,
-        "trials_since": max(trials - last["trial"] - 1, 0) if last else None,
+        "trials_since": max(trials - last["improved_trial"] - 1, 0) if last else None,
     }
 
 
 def _records(connection: Connection, sort: str, filters: Filters) -> list[dict[str, Any]]:
-    ids = pick_ids(connection, filters, sort, None, [cases.c.n, cases.c.d, cases.c.k])
-    rows = [dict(row) for row in fetch(connection, _WITH_ORIGIN, ids)]
+    ids = pick_ids(connection, filters, sort, None, _SHAPE)
+    rows = sorted(map(dict, fetch(connection, LISTED, ids)), key=_cell_of)
+    firsts = _first_to_reach(connection, rows, sort, filters)
     overall = effort_by_cell(connection)
     chosen = _effort(connection, filters)
     for row in rows:
-        cell = row["n"], row["d"], row["k"]
+        cell = _cell_of(row)
+        first = firsts[cell]
         spent = chosen.get(cell, Effort())
-        since = overall.get(cell, Effort()).trials - (row.pop("cell_trials") or 0)
+        since = overall.get(cell, Effort()).trials - (first["cell_trials"] or 0)
         row["bound"] = most_moved(*cell)
         row["trials"] = spent.trials
         row["worker_seconds"] = round(spent.worker_seconds, 3)
         row["trials_since"] = min(since, spent.trials)
-        row["improved"] = _in_utc(row.pop("stored"))
-    return sorted(rows, key=lambda row: (row["n"], row["d"], row["k"]))
+        row["improved"] = _in_utc(first["stored"])
+        row["improved_by"] = first["search"]
+        row["improved_trial"] = first["trial"]
+    return rows
+
+
+def _first_to_reach(connection: Connection, rows: list[dict[str, Any]], sort: str, filters: Filters) -> dict[Cell, Any]:
+    """The origin of the first case of each cell that was as good as its record.
+
+    Where the points moved come first, a search goes on making its record a little stronger, which does not count.
+    """
+    ids = [row["id"] for row in rows]
+    if sort in BY_MOVED:
+        ids = []
+        matching = list(conditions(connection, filters))
+        for start in range(0, len(rows), CELLS_PER_QUERY):
+            reached = [(*_cell_of(row), row["moved"]) for row in rows[start : start + CELLS_PER_QUERY]]
+            # As a table and not a list, which PostgreSQL would go through for each case.
+            table = values(*(column(name, Integer) for name in ("n", "d", "k", "moved"))).data(reached).cte()
+            as_good = tuple_(*_SHAPE, cases.c.moved).in_(select(table))
+            earliest = select(func.min(cases.c.serial)).where(as_good, *matching).group_by(*_SHAPE)
+            ids += connection.scalars(select(cases.c.id).where(cases.c.serial.in_(earliest.correlate(None))))
+    return {_cell_of(row): row for row in fetch(connection, _WITH_ORIGIN, iter(ids))}
+
+
+def _cell_of(row: Mapping[str, Any]) -> Cell:
+    return row["n"], row["d"], row["k"]
 
 
 def _effort(connection: Connection, filters: Filters) -> dict[Cell, Effort]:
-    conditions = [within(cells.c[name], span) for name, span in filters.items() if name in SPANS and is_set(span)]
+    chosen = [within(cells.c[name], span) for name, span in filters.items() if name in SPANS and is_set(span)]
     search_ids = [find_search(connection, name) for name in as_names(filters.get("search"))]
     if search_ids:
-        conditions.append(cells.c.search_id.in_(search_ids))
-    return effort_by_cell(connection, conditions)
+        chosen.append(cells.c.search_id.in_(search_ids))
+    return effort_by_cell(connection, chosen)
 
 
 def _in_utc(moment: datetime) -> str:
     if moment.tzinfo:  # SQLite's times have no zone, and are in UTC already
         moment = moment.astimezone(UTC)
     return f"{moment:%Y-%m-%dT%H:%M:%SZ}"
-
-
-def _prized(spec: dict[str, Any]) -> list[str]:
-    """The verdicts that count as results. A hard case for k-means need not be a violation."""
-    return ["violation", "consistent"] if spec.get("objective") == "hardness" else ["violation"]
 
 
 def _sizes(spec: dict[str, Any], name: str) -> list[int]:

@@ -27,11 +27,12 @@ def spend(db, search, trials, cases=()):
 def test_a_record_has_its_bound_its_effort_and_its_age(db):
     best = made_up(1, n=7, moved=2)
     spend(db, "a", 10, [made_up(0, n=7, moved=1)])
-    spend(db, "a", 20, [best])
-    spend(db, "a", 30, [made_up(2, n=7, moved=1)])
+    spend(db, "a", 20, [made_up(2, n=7, moved=2, strength=0.01)])
+    spend(db, "a", 30, [best])  # stronger, but it moves no more
     spend(db, "b", 40)
     (row,) = kcsearch.records(db)
     assert (row["id"], row["bound"], row["trials"], row["trials_since"]) == (best.id, 3, 100, 70)
+    assert kcsearch.records(db, sort="strength", min_moved=2)[0]["trials_since"] == 40
     assert row["worker_seconds"] == 50
     assert abs(datetime.now(UTC) - datetime.fromisoformat(row["improved"])).total_seconds() < 1800
     assert kcsearch.records(db, search="a")[0]["trials"] == 60
@@ -39,11 +40,11 @@ def test_a_record_has_its_bound_its_effort_and_its_age(db):
 
 def test_the_table_says_which_cells_are_still_open(cli):
     spend("kcsearch.db", "a", 10)
-    assert "at n=7 d=2 k=2, after 10 trials" in cli("records").stderr
+    assert "at n=7 d=2 k=2, after 10 trials" in cli("records", "-n", 7).stderr
     spend("kcsearch.db", "a", 10, [made_up(0, n=7, moved=2)])
-    assert cli("records").stderr == ""
+    assert cli("records", "-n", 7).stderr == ""
     spend("kcsearch.db", "a", 10, [made_up(1, n=7, moved=3)])
-    assert "every cell has met its bound" in cli("records").stderr
+    assert "every cell has met its bound" in cli("records", "-n", 7).stderr
 
 
 def test_only_proven_violations_are_records_unless_others_are_asked_for(db):
@@ -58,3 +59,13 @@ def test_only_proven_violations_are_records_unless_others_are_asked_for(db):
         ({"immune": True}, consistent),
     ]:
         assert [row["id"] for row in kcsearch.records(db, **choice)] == [expected.id]
+
+
+def test_status_says_when_every_cell_has_met_its_bound(cli):
+    kcsearch.search(n=[4, 6], d=2, k=2, name="open", trials=1, workers=0)
+    kcsearch.search(n=12, d=2, k=2, name="settled", trials=8, workers=0)
+    rows = kcsearch.status()
+    assert [row["cells"] for row in rows] == [2, 1]
+    (record,) = kcsearch.records(search="settled")
+    assert rows[1]["trials_since"] == rows[1]["trials"] - record["improved_trial"] - 1
+    assert cli("status").stderr == "In 'settled', every cell has met its bound: no more trials can move more points.\n"
