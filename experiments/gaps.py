@@ -19,21 +19,25 @@ def share_10(case):
 
 def widest_for_9(sizes, steps):
     """The widest share at which clusters of these sizes in the plane are proven not to be the optimum."""
-    rng, labels = np.random.default_rng(0), np.repeat(range(len(sizes)), sizes)
-    X, best = rng.integers(-1000, 1000, (len(labels), 2)), -np.inf
+    rng = np.random.default_rng(0)
+    labels = np.repeat(range(len(sizes)), sizes)
+    X = rng.integers(-1000, 1000, (len(labels), 2))
+    best = -np.inf
     for step in np.geomspace(1000, 2, steps):
         moving = np.arange(len(X)) == rng.integers(len(X)) if rng.random() < 0.5 else labels == rng.choice(labels)
         Y = X + moving[:, None] * rng.normal(0, step, 2).round().astype(int)
         if (share := kcsearch.separation(Y, labels).share_9) > best:
             optimum = kcsearch.solve(Y, len(sizes))
             if optimum.unique and kcsearch.clustering_distance(optimum.labels, labels) > 0:
-                X, best = Y, share
+                X = Y
+                best = share
     return best
 
 
 @experiment
 def main(quick, out):
-    rows, widest = [], []
+    rows = []
+    widest = []
     for n, k in SHAPES[:1] if quick else SHAPES:
         tried, cases = violations(out, f"gap-{n}-{k}", 8 if quick else 100, n=n, d="2:3", k=k, objective="gap")
         widest.append(max(cases, key=share_10))

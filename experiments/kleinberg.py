@@ -12,7 +12,10 @@ from paper import axes, experiment, print_table
 
 import kcsearch
 
-R, EPSILON, DELTA = 10, 8, 1  # the paper's values for Figure 1
+# the paper's values for Figure 1
+R = 10
+EPSILON = 8
+DELTA = 1
 CLOSER = 2  # r′
 GAMMA = (0, 0, 1)  # the cluster of each of the three blocks: the halves of X, and Y
 
@@ -46,7 +49,8 @@ def embed(D):
 
 
 def side(name, within_halves, sizes):
-    D, blocks = block_distances(within_halves), np.repeat(range(3), sizes)
+    D = block_distances(within_halves)
+    blocks = np.repeat(range(3), sizes)
     matrix = D[blocks][:, blocks] * (1 - np.eye(len(blocks), dtype=int))
     row = {"points in X, Y": f"{sizes[:2].sum()}, {sizes[2]}", "side": name}
     for objective, cost in (("medoids", medoid_cost), ("k-means", kmeans_cost)):
@@ -65,7 +69,8 @@ def side(name, within_halves, sizes):
 
 def draw_quotient(path):
     plot = axes(xlabel="points from X in the cluster", ylabel="medoid objective / k-means cost", xscale="log")
-    D, from_x = block_distances(R), np.unique(np.geomspace(2, 1000, 80).astype(int))
+    D = block_distances(R)
+    from_x = np.unique(np.geomspace(2, 1000, 80).astype(int))
     for from_y in (0, 10, 100, 1000):
         clusters = [np.array([a, 0, from_y]) for a in from_x]
         plot.plot(from_x, [medoid_cost(D, C) / kmeans_cost(D, C) for C in clusters], label=f"{from_y} from Y")

@@ -23,7 +23,8 @@ def broken_steps(case):
 
 @experiment
 def main(quick, out):
-    rows, found = [], []
+    rows = []
+    found = []
     for (n, k), trials in ({("9:12", "3"): 50} if quick else SHAPES).items():
         tried, cases = violations(out, f"line-{n}-{k}", trials, n=n, d=1, k=k, objective="strength")
         rows.append({"n": n, "k": k} | tried | {"fewest points": min((case.n for case in cases), default="")})

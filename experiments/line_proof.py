@@ -41,7 +41,8 @@ def obstacle(forms):
     """None if weights ≥ 0, not all zero, combine `forms` into no negative entry; else the blame of each entry."""
     if (forms >= 0).all(axis=(1, 2)).any():
         return None
-    flat, count = forms.reshape(len(forms), -1), len(forms)
+    flat = forms.reshape(len(forms), -1)
+    count = len(forms)
     units = np.abs(flat).max(axis=1)
     rows = (flat / units[:, None]).astype(float).T
     slack = np.maximum(-rows.min(axis=1), 0) * (rows[:, 0] != 0)  # room for rounding, where there can be any
@@ -53,13 +54,15 @@ def obstacle(forms):
 
 def cones_needed(F, rivals):
     """How many cones it takes to show that F ≥ 0 wherever all `rivals` are positive; None if that fails."""
-    forms, stack = np.array([F, *-rivals], dtype=object), [np.eye(len(F), dtype=int).astype(object)]
+    forms = np.array([F, *-rivals], dtype=object)
+    stack = [np.eye(len(F), dtype=int).astype(object)]
     for count in range(MAX_CONES):
         if not stack:
             return count
         V = stack.pop()
         if (blame := obstacle(V @ forms @ V.T)) is not None:
-            rays, blame = (V / V.sum(axis=1, keepdims=True)).astype(float), (blame + blame.T).sum(axis=0) + 1e-9
+            rays = (V / V.sum(axis=1, keepdims=True)).astype(float)
+            blame = (blame + blame.T).sum(axis=0) + 1e-9
             scores = {
                 (i, j): blame[i] * blame[j] * math.dist(rays[i], rays[j]) ** 2
                 for i, j in combinations(range(len(V)), 2)

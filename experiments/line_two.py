@@ -51,7 +51,8 @@ def on_integers(p, far, sizes):
 @experiment
 def main(quick, out):
     least = next(n for n in count(8) if (found := widest(n))[0] > 1 and on_integers(*found[1:]))
-    rows, cases = [], []
+    rows = []
+    cases = []
     for n in (least - 1, least) if quick else (8, 16, 24, least - 1, least, 64, 128):
         ratio, p, far, sizes = widest(n)
         case = on_integers(p, far, sizes) if ratio > 1 else None

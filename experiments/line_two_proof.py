@@ -13,11 +13,10 @@ mean(B) > Σ pull·g for the pulls of that cut. So S cannot win if some average 
 |pull| at every gap. A linear programme proposes the average, and fractions check it.
 
 The counts of S beyond each gap form a staircase. One average covers all the staircases between two, and where there is
-none, the range is split. If a single staircase has none, the programme's dual gives the gaps of a violation.
+none, the range is split. Up to 30 points all are covered. At 31 one is left, and line_two.py makes it a violation.
 """
 
 from fractions import Fraction
-from itertools import count
 from typing import NamedTuple
 
 import click
@@ -28,6 +27,7 @@ from scipy.optimize import linprog
 from kcsearch.rounding import root
 
 DENOMINATOR = 2**40  # of the weights of an average, and of the bounds on ρ
+ROUNDING = 1e-9  # of floats, which only choose what to try
 
 
 class Staircases(NamedTuple):
@@ -37,6 +37,7 @@ class Staircases(NamedTuple):
     high: np.ndarray
 
     def split(self, j):
+        """The two halves of the range at j. A staircase falls by 0 or 1 at each point."""
         middle = (self.low[j] + self.high[j]) // 2
         steps_back = np.maximum(j - np.arange(len(self.low)), 0)
         steps_on = np.maximum(np.arange(len(self.low)) - j, 0)
@@ -59,10 +60,12 @@ class Sizes:
         self.float_cuts = self.cuts.astype(float)
 
     def all(self, s):
+        """Every set of s points. The highest staircase is the cut that takes the last s."""
         skipped = np.arange(self.a + 1)
         return Staircases(np.maximum(s - skipped, 0), np.minimum(s, self.a - skipped))
 
     def pulls(self, s, staircase, rho):
+        """The factor of each gap in mean(S) + ρ·(mean(S) − mean(A∖S))."""
         inside = staircase[1:-1].astype(object)
         return inside * ((1 + rho) / s) - (self.beyond - inside) * (rho / (self.a - s))
 
@@ -84,7 +87,7 @@ class Sizes:
         """None if no set of the range can win; else the gaps at which the range comes nearest to it."""
         needs = self.needs(s, staircases, float(self.rho_below[s])).astype(float)
         own_cut = [int(size == s) for size in range(1, self.a)]
-        if (needs < self.float_cuts[s - 1] + 1e-9).all() and self.is_covered(s, staircases, own_cut):
+        if (needs < self.float_cuts[s - 1] + ROUNDING).all() and self.is_covered(s, staircases, own_cut):
             return None
         count = self.a - 1
         best = linprog(
@@ -96,41 +99,48 @@ class Sizes:
             bounds=[(0, 1)] * count + [(None, None)],
         )
         weights = [round(max(weight, 0) * DENOMINATOR) for weight in best.x[:-1]]
-        if best.x[-1] > -1e-9 and any(weights) and self.is_covered(s, staircases, weights):
+        if best.x[-1] > -ROUNDING and any(weights) and self.is_covered(s, staircases, weights):
             return None
         return -best.ineqlin.marginals
 
 
-def prove(n):
-    """How many ranges it takes for n points, and the sets that no average covers."""
+def open_sets(sizes, s):
+    """How many ranges it takes for the sets of s points, and those that no average covers, as words over A and S."""
     ranges = 0
     left_open = []
+    waiting = [sizes.all(s)]
+    while waiting:
+        staircases = waiting.pop()
+        ranges += 1
+        gaps = sizes.cover(s, staircases)
+        if gaps is None:
+            continue
+        widths = (staircases.high - staircases.low)[1:-1]
+        if widths.any():
+            waiting += staircases.split(1 + (widths * (gaps + ROUNDING)).argmax())
+        else:
+            left_open.append("".join("AS"[step] for step in -np.diff(staircases.low)))
+    return ranges, left_open
+
+
+def prove(n):
+    total = 0
+    words = []
     for a in range(2, n):
         sizes = Sizes(a, n - a)
-        waiting = [(s, sizes.all(s)) for s in range(1, a)]
-        while waiting:
-            s, staircases = waiting.pop()
-            ranges += 1
-            gaps = sizes.cover(s, staircases)
-            if gaps is None:
-                continue
-            widths = (staircases.high - staircases.low)[1:-1]
-            if widths.any():
-                waiting += [(s, half) for half in staircases.split(1 + (widths * (gaps + 1e-9)).argmax())]
-            else:
-                left_open.append("".join("AS"[step] for step in -np.diff(staircases.low)) + "B" * (n - a))
-    return ranges, left_open
+        for s in range(1, a):
+            ranges, left_open = open_sets(sizes, s)
+            total += ranges
+            words += [word + "B" * (n - a) for word in left_open]
+    return {"n": n, "ranges": total, "left open": " ".join(words) or "none"}
 
 
 @experiment
 def main(quick, out):
     rows = []
-    for n in range(3, 11) if quick else count(3):
-        ranges, left_open = prove(n)
-        rows.append({"n": n, "ranges": ranges, "left open": " ".join(left_open) or "none"})
-        click.echo(rows[-1], err=True)
-        if left_open:
-            break
+    for n in range(3, 13 if quick else 32):
+        click.echo(f"n = {n}", err=True)
+        rows.append(prove(n))
     print_table(rows)
 
 

@@ -21,7 +21,9 @@ def mean_error(X, labels, gamma, size, repeats, rng):
 @experiment
 def main(quick, out):
     n, repeats = (300, 10) if quick else (2000, 200)
-    rng, sizes, rows = np.random.default_rng(0), [3, 6, 12, 24, 48, 96], []
+    rng = np.random.default_rng(0)
+    sizes = [3, 6, 12, 24, 48, 96]
+    rows = []
     plot = axes(xlabel="points in the sample", ylabel="mean share of points not recovered", xscale="log")
     for spacing in (8, 10, 14):
         labels = rng.choice(3, n, p=SHARES)

@@ -32,11 +32,13 @@ def subclusters(points, near):
 
 def gravitational(points, other, like):
     """Contract `points` about their mean to the variance of `like`, and push them along x until it is a Γ-transform."""
-    alpha, mean = np.sqrt(like.var(axis=0).sum() / points.var(axis=0).sum()), points.mean(axis=0)
+    alpha = np.sqrt(like.var(axis=0).sum() / points.var(axis=0).sum())
+    mean = points.mean(axis=0)
     after = mean + alpha * (points - mean)
     push = 0.0
     for point in other:
-        old, new = points - point, after - point
+        old = points - point
+        new = after - point
         push = max(push, (np.sqrt((old**2).sum(axis=1) - (new[:, 1:] ** 2).sum(axis=1)) - new[:, 0]).max())
     return {"α": alpha, "push along x": round(push, 3), "wrong α": wrong(after + np.array([push, 0, 0]), other)}
 
@@ -45,7 +47,8 @@ def draw(case, path):
     """In 3-D, since any flat view hides one of the two planes."""
     figure = Figure(figsize=(8, 3.8), dpi=100, layout="constrained")
     for plot, side in zip(figure.subplots(1, 2, subplot_kw={"projection": "3d"}), ("before", "after"), strict=True):
-        points, labels = (getattr(case, side) * case.scale).astype(float), getattr(case, f"labels_{side}")
+        points = (getattr(case, side) * case.scale).astype(float)
+        labels = getattr(case, f"labels_{side}")
         plot.scatter(*points.T, c=np.where(labels, "C1", "C0"), s=4, depthshade=False)
         plot.set(title=f"the optimum {side}", xlim=(-35, 47), ylim=(-35, 35), zlim=(-35, 35))
     figure.savefig(path)
@@ -54,7 +57,8 @@ def draw(case, path):
 @experiment
 def main(quick, out):
     reach, other_reach = np.random.default_rng(0).uniform(0, LENGTH, (2, 200 if quick else 2000))
-    before, other = arms(reach, np.pi / 2), -arms(other_reach, np.pi / 2)[:, [0, 2, 1]]
+    before = arms(reach, np.pi / 2)
+    other = -arms(other_reach, np.pi / 2)[:, [0, 2, 1]]
     closed = {f"{step}π/20": arms(reach, step * np.pi / 20) for step in range(10, 0, -1)}
     table_2 = [{"angle": at, "wrong Γ": wrong(X, other)} | subclusters(X, reach <= NEAR) for at, X in closed.items()]
     print_table(table_2, turned=True)

@@ -19,7 +19,8 @@ RANGE = 2**40  # the points are integers below this, so that the transform is ex
 
 def transform(x, labels, rng):
     """Shrink each gap within a cluster by its own factor. A gap between two grows by what both of them lost."""
-    gaps, between = np.diff(x), np.diff(labels) != 0
+    gaps = np.diff(x)
+    between = np.diff(labels) != 0
     lost = np.where(between, 0, gaps * rng.random(len(gaps))).astype(int)
     by_cluster = np.bincount(np.cumsum(between), lost).astype(int)
     lost[between] = -(by_cluster[:-1] + by_cluster[1:])
@@ -36,7 +37,8 @@ def errors(x, k, restarts, rng):
     def restarted(points):
         return kcsearch.kmeans(points[:, None], k, restarts, rng.integers(2**31), init="random").labels
 
-    found, best = restarted(x), proven(x, k)
+    found = restarted(x)
+    best = proven(x, k)
     after = transform(x, found, rng)
     midpoints = [[(after[found == label].min() + after[found == label].max()) / 2] for label in range(k)]
     pairs = {
@@ -50,7 +52,8 @@ def errors(x, k, restarts, rng):
 
 
 def column(n, restarts, repeats):
-    rng, total = np.random.default_rng(n), Counter()
+    rng = np.random.default_rng(n)
+    total = Counter()
     for _ in range(repeats):
         x = np.sort(rng.choice(RANGE, n, replace=False))
         for k in range(2, math.isqrt(n) + 1):

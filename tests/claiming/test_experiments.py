@@ -92,6 +92,38 @@ def test_line_proof_fails_where_there_is_a_counterexample(monkeypatch):
     assert proof.cones_needed(F, rivals) is None
 
 
+def test_line_two_proof(run):
+    assert set(by_column(run("line_two_proof")[0])["left open"]) == {"none"}
+
+
+def test_line_two_proof_leaves_open_just_the_violation_of_31_points():
+    proof = import_module("line_two_proof")
+    assert proof.open_sets(proof.Sizes(29, 1), 25)[1] == []
+    assert proof.open_sets(proof.Sizes(30, 1), 26)[1] == ["AAA" + "S" * 26 + "A"]
+
+
+def test_line_two_proof_has_the_costs_right_and_loses_no_set():
+    proof = import_module("line_two_proof")
+    random = np.random.default_rng(0)
+    sizes = proof.Sizes(6, 2)
+    outcomes = set()
+    for _ in range(200):
+        taken = random.permutation(6) < random.integers(1, 6)
+        s = int(taken.sum())
+        staircase = s - np.append(0, taken.cumsum())
+        gaps = random.integers(-1000, 1000, 5)
+        A = np.append(0, gaps.cumsum())
+        far = int(A.max() + random.integers(500))
+        X = np.append(A, [far, far])[:, None]
+        wins = naive.cost(X, [*taken.astype(int), 1, 1]) < naive.cost(X, [0] * 6 + [1, 1])
+        if A[taken].mean() > A[~taken].mean():
+            assert wins == (sizes.pulls(s, staircase, sizes.rho_below[s]) @ gaps > far)
+            outcomes.add(wins)
+        halves = sizes.all(s).split(random.integers(1, 6))
+        assert sum(((low <= staircase) & (staircase <= high)).all() for low, high in halves) == 1
+    assert outcomes == {True, False}
+
+
 def test_gaps(run, tmp_path):
     tenth, ninth = run("gaps")
     assert 0 < float(tenth[1][-1]) < 1
@@ -100,10 +132,12 @@ def test_gaps(run, tmp_path):
 
 
 def test_gamma_alpha(run):
-    found, built = map(by_column, run("gamma_alpha"))
+    found, built, past_three = map(by_column, run("gamma_alpha"))
     assert min(map(float, found["α ≥ 0.1"])) > 1
     assert set(built["verdict"]) == {"violation"}
     assert float(built["γ"][-1]) > 1e6
+    assert (set(past_three["verdict"]), set(past_three["α"])) == ({"violation"}, {"0.25"})
+    assert min(map(float, past_three["γ"])) > 3.05
 
 
 def test_recovery(run):

@@ -45,7 +45,7 @@ def test_heaps_on_the_line_lose_points_and_digits():
 
 def test_keep_is_honoured():
     case = judge(*clouds(SQUARE, [3] * 4, 5), 2)
-    small = shrink_case(case, keep=lambda other: other.moved >= 2 and other.hit_rate > 0)
+    small = shrink_case(case, keep=lambda other: other.moved >= 2 and other.hit_rate > 0, effort=0.3)
     assert small.moved >= 2 and small.n <= 8
     assert_true_violation(small)
     assert shrink_case(case, keep=lambda other: False) is case
