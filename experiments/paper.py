@@ -7,6 +7,7 @@ import click
 from matplotlib.figure import Figure
 
 import kcsearch
+from kcsearch.outputs import replacing
 
 
 def experiment(function):
@@ -47,4 +48,5 @@ def axes(**labels):
 
 def save_cases(cases, path):
     """In the form that `kcsearch verify` and `kcsearch import` read."""
-    path.write_text("".join(json.dumps(case.to_json()) + "\n" for case in cases))
+    with replacing(path) as temporary:
+        temporary.write_text("".join(json.dumps(case.to_json()) + "\n" for case in cases))

@@ -1,59 +1,64 @@
-"""Each theorem, the searches that attack it, and what came of them."""
+"""Each theorem as a hypothesis, the searches that attack it, and what came of them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from kcsearch.case import Case
 from kcsearch.claiming import hypotheses
+from kcsearch.claiming.contractions import Contraction, WholePoints, along_axes, by_one_factor, step_by_step
 from kcsearch.engine.driver import Watcher
 from kcsearch.engine.search import search
 from kcsearch.errors import InputError
-from kcsearch.proof.separation import separation
+from kcsearch.measures.hypothesis import Hypothesis
 from kcsearch.store.location import Location
-from kcsearch.store.queries import cases
-
-_VARIED = {"n": "4:24", "d": "1:3", "k": "2:3"}
-SEARCHES: dict[str, dict[str, Any]] = {
-    "line": {"n": "8:12", "d": 1, "k": 3, "geometry": ["sites"], "transform": ["free"]},
-    "monotone": _VARIED | {"d": 1, "transform": ["monotone"]},
-    "space": {"n": "4:24", "d": 3, "k": 2},
-    "plane": {"n": "4:24", "d": 2, "k": 2},
-    "gravitational": _VARIED | {"transform": ["gravitational"]},
-    "generalized": _VARIED | {"transform": ["generalized-gravitational"]},
-    "at-the-gap": _VARIED | {"geometry": ["separated"], "fixed": {"gap": 1.0}},
-    "widest-gap": _VARIED | {"objective": "gap", "geometry": ["sites"], "transform": ["free"]},
-}
+from kcsearch.store.queries import list_cases
 
 
 class Claim(NamedTuple):
-    statement: str
-    searches: tuple[str, ...]
-    settles: Callable[[Case], bool]  # whether a proven violation decides the claim
-    exists: bool = False  # True: it says that violations exist; False: that none does
+    """That there is a violation which meets a hypothesis, or that there is none."""
 
+    statement: str
+    hypothesis: Hypothesis
+    searches: Sequence[dict[str, Any]]  # keywords of `search`, each of which also gets the hypothesis as `where`
+    exists: bool = False
+
+
+_VARIED: dict[str, Any] = {"n": "4:24", "d": "1:3", "k": "2:3"}
+_WHOLE: dict[str, Any] = {"n": "4:10", "d": "2:3", "k": "2:3", "geometry": WholePoints()}
+_GAPS = [
+    _VARIED | {"geometry": "separated", "fixed": {"gap": 1.0}},  # at the gap of Theorem 10
+    _VARIED | {"objective": "gap", "geometry": "sites", "transform": "free"},  # widening the gap of violations
+]
 
 CLAIMS = {
-    "4": Claim("consistent on a line", ("line",), lambda case: case.d == 1),
-    "4-ordered": Claim("consistent on a line, if the order is kept", ("monotone",), hypotheses.keeps_order),
-    "5": Claim("not consistent in 3-D", ("space",), lambda case: case.d == 3, exists=True),
-    "6": Claim("not consistent in 2-D", ("plane",), lambda case: case.d == 2, exists=True),
-    "7": Claim("consistent under gravitational transforms", ("gravitational",), hypotheses.is_gravitational),
-    "8": Claim("consistent under generalized ones", ("generalized",), hypotheses.is_generalized_gravitational),
-    "9": Claim(
-        "clusters with gap g are optimal",
-        ("at-the-gap", "widest-gap"),
-        lambda case: separation(case.after, case.labels_before).theorem_9,  # Γ is not optimal there
+    "4": Claim(
+        "consistent on a line",
+        hypotheses.Dimensions(1),
+        [{"n": "8:12", "d": 1, "k": 3, "geometry": "sites", "transform": "free"}],
     ),
-    "10": Claim(
-        "consistent with gap g plus the radii",
-        ("at-the-gap", "widest-gap"),
-        lambda case: separation(case.before, case.labels_before).theorem_10,
+    "4-ordered": Claim(
+        "consistent on a line, if the order is kept",
+        hypotheses.KeepsOrder(),
+        [_WHOLE | {"d": 1, "transform": Contraction(step_by_step)}, _VARIED | {"d": 1, "transform": "monotone"}],
     ),
+    "5": Claim("not consistent in 3-D", hypotheses.Dimensions(3), [{"n": "4:24", "d": 3, "k": 2}], exists=True),
+    "6": Claim("not consistent in 2-D", hypotheses.Dimensions(2), [{"n": "4:24", "d": 2, "k": 2}], exists=True),
+    "7": Claim(
+        "consistent under gravitational transforms",
+        hypotheses.Gravitational(),
+        [_WHOLE | {"transform": Contraction(by_one_factor)}],
+    ),
+    "8": Claim(
+        "consistent under generalized ones",
+        hypotheses.GeneralizedGravitational(),
+        [_WHOLE | {"transform": Contraction(along_axes)}],
+    ),
+    "9": Claim("clusters with gap g are optimal", hypotheses.GapAfter(), _GAPS),
+    "10": Claim("consistent with gap g plus the radii", hypotheses.GapBefore(), _GAPS),
 }
 
 
 def claims(
-    theorems: Sequence[str | int] = (),
+    theorems: Sequence[str | int] | str | int = (),
     *,
     db: Location = None,
     trials: int = 100,
@@ -62,28 +67,59 @@ def claims(
     address: str | None = None,
     watcher: Watcher | None = None,
 ) -> list[dict[str, Any]]:
-    """Attack the theorems (by default all of `CLAIMS`) with searches of `trials` trials each, stored in `db`.
+    """Attack the theorems of Kłopotek and Kłopotek with searches. The same call resumes.
 
-    A row's `outcome` is "confirmed" or "refuted" by the stored `case`, or else "survived" (for a claim that violations
-    exist, "not found") after so many `candidates`. The same call resumes, and more `trials` extend the searches.
+    Parameters
+    ----------
+    theorems
+        Some of 4, "4-ordered", 5, 6, 7, 8, 9 and 10. The default is all.
+    db
+        Where to store the searches. The default is $KCSEARCH_DB, or else kcsearch.db.
+    trials
+        For each search. A larger number extends them.
+    seed
+        Of the searches.
+    workers, address, watcher
+        As for `search`, but by default it runs in this process.
+
+    Returns
+    -------
+    list of dict
+        A row for each theorem. Its `outcome` is "confirmed" or "refuted" by the stored `case`. Otherwise it is
+        "survived" (for a claim that violations exist, "not found") after so many `trials` and `candidates`, and
+        `consistent` counts the stored cases that meet the hypothesis and are proven consistent.
+
+    Examples
+    --------
+    >>> import kcsearch
+    >>> (row,) = kcsearch.claims([6], trials=8)
+    >>> row["claim"], row["outcome"]
+    ('not consistent in 2-D', 'confirmed')
     """
-    if unknown := set(map(str, theorems)) - CLAIMS.keys():
-        raise InputError(f"there is no claim {min(unknown)!r}; choose from {', '.join(CLAIMS)}")
-    chosen = {theorem: CLAIMS[theorem] for theorem in map(str, theorems or CLAIMS)}
+    names = [str(theorems)] if isinstance(theorems, str | int) else list(map(str, theorems or CLAIMS))
+    for name in names:
+        if name not in CLAIMS:
+            raise InputError(f"there is no claim {name!r}; choose from {', '.join(CLAIMS)}")
     if workers is None and address is None:
         workers = 0  # starting Ray for each search would take longer than the default trials
-    shared: dict[str, Any] = {"db": db, "trials": trials, "seed": seed, "workers": workers, "address": address}
-    done = {
-        name: search(name=f"claims-{name}-{seed}", watcher=watcher, **shared, **SEARCHES[name])
-        for name in dict.fromkeys(name for claim in chosen.values() for name in claim.searches)
+    settings = {"trials": trials, "seed": seed, "workers": workers, "address": address, "watcher": watcher}
+    return [_attack(name, db, settings) for name in dict.fromkeys(names)]
+
+
+def _attack(theorem: str, db: Location, settings: dict[str, Any]) -> dict[str, Any]:
+    claim = CLAIMS[theorem]
+    summaries = []
+    for number, keywords in enumerate(claim.searches, start=1):
+        name = f"theorem-{theorem}-search-{number}-seed-{settings['seed']}"
+        summaries.append(search(name=name, db=db, where=claim.hypothesis, **keywords, **settings))
+    smallest = list_cases(db, search=[summary.name for summary in summaries], verdict="violation", sort="n", limit=1)
+    if_found, otherwise = ("confirmed", "not found") if claim.exists else ("refuted", "survived")
+    return {
+        "theorem": theorem,
+        "claim": claim.statement,
+        "outcome": if_found if smallest else otherwise,
+        "case": smallest[0]["id"] if smallest else None,
+        "trials": sum(summary.trials for summary in summaries),
+        "candidates": sum(summary.candidates for summary in summaries),
+        "consistent": sum(summary.consistent for summary in summaries),
     }
-    rows = []
-    for theorem, claim in chosen.items():
-        summaries = [done[name] for name in claim.searches]
-        violations = cases(db, search=[summary.name for summary in summaries], verdict="violation", sort="n")
-        case = next(filter(claim.settles, violations), None)
-        settled, unsettled = ("confirmed", "not found") if claim.exists else ("refuted", "survived")
-        row = {"theorem": theorem, "claim": claim.statement, "outcome": settled if case else unsettled}
-        totals = {name: sum(getattr(summary, name) for summary in summaries) for name in ("trials", "candidates")}
-        rows.append(row | {"case": case.id if case else None} | totals)
-    return rows

@@ -13,7 +13,7 @@ from kcsearch.cli.progress import StatusLine
 @main.command()
 @click.argument("theorems", nargs=-1)
 @click.option("--trials", default=100, help="For each search; a larger number extends them.")
-@click.option("--seed", default=0)
+@click.option("--seed", default=0, help="Of the searches.")
 @click.option("--workers", type=int, help="The default runs in this process. Ray starts anew for each search.")
 @click.option("--address", help="Run on this Ray cluster.")
 @format_option()

@@ -1,6 +1,5 @@
 """Each of the papers' experiments, at its quick size."""
 
-import json
 from importlib import import_module
 from pathlib import Path
 
@@ -38,7 +37,7 @@ def by_row(table):
 
 
 def checked(path):
-    return [standalone.check(json.loads(line)) for line in path.read_text().splitlines()]
+    return [standalone.outcome(line, 60)[1].split(".")[0] for line in path.read_bytes().splitlines()]
 
 
 def test_kleinberg(run):

@@ -3,7 +3,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from kcsearch.claiming.hypotheses import is_generalized_gravitational, is_gravitational, keeps_order
+from kcsearch import check
+from kcsearch.claiming.hypotheses import GapAfter, GapBefore, GeneralizedGravitational, Gravitational, KeepsOrder
 
 SQUARE = np.array([[0, 0], [100, 0], [0, 100], [100, 100], [30, 40]])
 
@@ -26,10 +27,19 @@ def case(before, after):
     ],
 )
 def test_gravitational_transforms_are_recognized(after, gravitational, generalized):
-    assert is_gravitational(case(SQUARE, after)) == gravitational
-    assert is_generalized_gravitational(case(SQUARE, after)) == generalized
+    assert Gravitational().holds(case(SQUARE, after)) == gravitational
+    assert GeneralizedGravitational().holds(case(SQUARE, after)) == generalized
 
 
 def test_a_fold_does_not_keep_the_order():
-    assert keeps_order(case([5, 0, 9], [3, 0, 4]))
-    assert not keeps_order(case([5, 0, 9], [3, 0, 1]))
+    assert KeepsOrder().holds(case([5, 0, 9], [3, 0, 4]))
+    assert not KeepsOrder().holds(case([5, 0, 9], [3, 0, 1]))
+
+
+def test_each_gap_is_asked_of_its_own_side():
+    """Two clusters of radius 1 need a gap of √32 for Theorem 9, and of 2 more for Theorem 10."""
+    near, enough_for_9, enough_for_10 = ([0, 2, 2 + gap, 4 + gap] for gap in (5, 6, 8))
+    pairs = (near, near), (near, enough_for_9), (enough_for_9, enough_for_10), (enough_for_10, enough_for_10)
+    cases = [check(*sides, 2) for sides in pairs]
+    assert [GapAfter().holds(case) for case in cases] == [False, True, True, True]
+    assert [GapBefore().holds(case) for case in cases] == [False, False, False, True]
