@@ -78,18 +78,19 @@ def plant(layout: Layout, goal: Goal, effort: Effort) -> Candidate | None:
     is_spread = spacing > 0 or goal.aim == "spacing"
     if is_spread and n * n * (d + goal.extra_dimensions + 2) > MOST_DISSOLVED:
         return _plant_on_grid(weighed, spacing or grid_spacing(n, d), goal, effort)
-    has_heaps = len(weighed.weights) < n
     optimizer = _optimizer(weighed, goal, is_spread, effort)
 
     margin = BLUNT_MARGIN if goal.aim == "separation" else SAFE_MARGIN
-    if layout.after is None or has_heaps or not is_spread:  # else the margin would draw spread points into heaps
+    if is_spread and layout.after is not None and len(weighed.weights) > n / 2:
+        optimizer.t = margin  # these points are spread out already, and the first stage would draw them into heaps
+    else:
         penalties, hopeless = (SHAPING, HOPELESS) if layout.after is None else (HOLDING, THINNEST)
         if not solve(optimizer, penalties, goal, hopeless):
             return None
         if optimizer.t < goal.least("strength"):
             return _finish(optimizer, FINISHING)
         margin = min(margin, optimizer.t / 2)
-    if is_spread and has_heaps:
+    if is_spread and len(weighed.weights) < n:
         optimizer = _dissolve(optimizer, d, spacing, goal)
 
     bounds = np.zeros(3)
