@@ -31,6 +31,7 @@ from .reporting.plot import plot_case as plot_case
 from .shrinking.passes import shrink as shrink
 from .shrinking.passes import shrink_case as shrink_case
 from .space.layout import Layout as Layout
+from .store.case_files import write_csv as write_csv
 from .store.merge import import_cases as import_cases
 from .store.queries import cases as cases
 from .store.queries import export as export

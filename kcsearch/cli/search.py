@@ -9,6 +9,7 @@ import click
 import kcsearch
 from kcsearch.cli.common import UNDECIDED, main, say, show_record, suggest
 from kcsearch.cli.options import db_option, format_option
+from kcsearch.cli.own_data import csv_option, settled_ending, show_border
 from kcsearch.cli.progress import StatusLine
 from kcsearch.cli.reading import reading_options
 
@@ -50,12 +51,19 @@ if TYPE_CHECKING:
 @click.option("--workers", type=int, help="The default is one for each core; 0 runs in this process, without Ray.")
 @click.option("--address", help="Run on this Ray cluster.")
 @click.option("--spec", "spec_file", metavar="FILE.toml", help="Read these settings from a file; flags override it.")
+@csv_option
 @format_option()
 @db_option
-def search(db: str, form: str, fixed: tuple[str, ...], reading: dict[str, Any], **settings: Any) -> None:
+def search(
+    db: str, form: str, folder: str | None, fixed: tuple[str, ...], reading: dict[str, Any], **settings: Any
+) -> None:
     """Find, prove and store counterexamples. The same command resumes."""
     from kcsearch.engine.summary import Interrupted
+    from kcsearch.store.case_files import prepare_folder
 
+    inputs = [settings["data"], settings["spec_file"], db]
+    if folder:
+        prepare_folder(folder, inputs)
     settings["fixed"] = dict(pair.partition("=")[::2] for pair in fixed) or None
     try:
         with StatusLine() as line:
@@ -64,6 +72,8 @@ def search(db: str, form: str, fixed: tuple[str, ...], reading: dict[str, Any], 
         _conclude(stop.summary, db, form)
         raise
     _conclude(summary, db, form)
+    if folder and summary.best:
+        say(f"Wrote the best case to {', '.join(map(str, kcsearch.write_csv(summary.best, folder, db)))}.")
     if summary.answer == "undecided":
         sys.exit(UNDECIDED)
 
@@ -80,7 +90,12 @@ def study(search: str, output: str, db: str) -> None:
 
 
 def _conclude(summary: "Summary", db: str, form: str) -> None:
-    show_record({name: value for name, value in vars(summary).items() if value is not None or form == "json"}, form)
+    if form == "json":
+        show_record(vars(summary), form)
+    else:
+        record = vars(summary) | {"movable": None if summary.movable is None else len(summary.movable), "border": None}
+        show_record({name: value for name, value in record.items() if value is not None}, form)
+        show_border(summary)
     case = kcsearch.get_case(summary.best, db) if summary.best else None
     if ending := _ending(summary, case):
         say(f"\n{ending}")
@@ -89,6 +104,8 @@ def _conclude(summary: "Summary", db: str, form: str) -> None:
     shape = f"n={case.n} d={case.d} k={case.k}"
     say(f"\nBest case: {case.id}, {case.verdict} at {shape}, {case.moved} moved, strength {case.strength:.4g}")
     steps = [["show", case.id, "--plot", "case.png"], ["shrink", case.id], ["list", f"--search={summary.name}"]]
+    if summary.movable:
+        steps.insert(1, ["show", case.id, "--csv", "case"])
     if summary.unproven:
         steps.append(["prove"])
     suggest(db, *steps)
@@ -96,10 +113,8 @@ def _conclude(summary: "Summary", db: str, form: str) -> None:
 
 def _ending(summary: "Summary", best: "kcsearch.Case | None") -> str:
     """What the search has shown, in a sentence or three."""
-    if summary.answer == "undecided" and best and best.gap_before == 0:
-        return "These points have two best partitions, so there is no one Γ for a transform to keep."
-    if summary.answer == "immune":
-        return "Immune: it is proven that no Γ-transform changes the optimum of these points."
+    if settled := settled_ending(summary, best):
+        return settled
     sentences = []
     if summary.conjecture == "refuted":
         sentences.append(f"The conjecture is refuted by this case: {summary.best}, which meets the hypothesis exactly.")

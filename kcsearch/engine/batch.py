@@ -11,7 +11,7 @@ from kcsearch.engine.atlas import Atlas
 from kcsearch.engine.attempts import Attempts, Found
 from kcsearch.engine.judge import RECORD_GAIN, Judge, Origin, Outcome
 from kcsearch.engine.memory import Lessons, Memory
-from kcsearch.engine.own_data import own_data
+from kcsearch.engine.own_data.points import OwnData
 from kcsearch.engine.proposals import FRESH, Sampler
 from kcsearch.engine.question import NEAR, WORST, Question
 from kcsearch.engine.schedule import trial_numbers
@@ -31,7 +31,6 @@ WEIGHED = ("simplex", SITES)  # the geometries whose sites and weights a search 
 NO_PLANT = -0.49
 NO_FREE_PLANT = NEAR
 STUCK_TRIALS = 8  # without a violation, after which a cell also looks for one with more points, to shrink
-THOROUGH_TRIALS = 8  # the first ones of a search try hard to prove a user's data immune
 
 
 class Batch:
@@ -48,7 +47,7 @@ class Batch:
         self._sampler = Sampler(spec, number, memory, self._useful_moves())
         self._transforms = {name: spec.load_transform(name) for name in spec.transforms()}
         self._geometries = {} if spec.data else {name: spec.load_geometry(name) for name in spec.geometries()}
-        self._data = spec.data and own_data(spec.data, spec.k[0])
+        self._data = memory.optimum and OwnData(spec, memory.optimum)
         self._judge = Judge(self._question, self._archive, self._data)
         self._has_lifted = False
 
@@ -64,7 +63,7 @@ class Batch:
             if found is None:
                 outcome = Outcome(NO_FREE_PLANT if origin.transform == families.FREE else NO_PLANT)
             else:
-                outcome = self._judge.judge(found, origin, thorough=number < THOROUGH_TRIALS)
+                outcome = self._judge.judge(found, origin)
         except Exception as cause:  # a fault in a user's code, or in ours, must not end the search
             outcome = Outcome(WORST)
             error = f"{type(cause).__name__}: {cause}"

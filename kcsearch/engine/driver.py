@@ -73,7 +73,7 @@ class Driver:
                 break
             self.plan.record(number, trials, Lessons.from_json(lessons))
         self.interrupts = Interrupts()
-        self.is_settled = False  # the user's data is proven immune, so no trial can succeed
+        self.is_settled = False  # no trial can succeed on the user's data: it is immune, tied or unproven
         self.error: str | None = None  # of the last trial that raised
         self._spent = 0.0
         self._since: float | None = None  # the clock stands still while workers start
@@ -93,6 +93,10 @@ class Driver:
     def stopping(self) -> bool:
         is_hopeless = self.progress.errors == self.progress.trials >= HOPELESS_TRIALS and self.error is not None
         return self.interrupted or self.is_settled or is_hopeless or self.seconds >= (self.timeout or inf)
+
+    def spend(self, seconds: float) -> None:
+        """Count time that this run took before its first trial."""
+        self._spent += seconds
 
     def drive(self, executor: Executor, enough: Callable[[], bool] = lambda: False) -> None:
         """Run batches until the budget is spent, the search has to stop, or `enough()` holds between two batches."""
@@ -124,7 +128,6 @@ class Driver:
     def count_cases(self, cases: list[Case]) -> None:
         """Take note of cases that are news to the search."""
         for case in cases:
-            self.is_settled |= self.spec.data is not None and case.verdict == "consistent" and bool(case.immune)
             if case.verdict != "violation":
                 continue
             if not self.progress.violations:

@@ -8,7 +8,7 @@ import numpy as np
 from kcsearch.case import Case
 from kcsearch.engine.archive import Archive, Cell, niche_of
 from kcsearch.engine.attempts import Found
-from kcsearch.engine.own_data import OwnData
+from kcsearch.engine.own_data.points import OwnData
 from kcsearch.engine.question import NEAR, WORST, Question, near_miss, violates
 from kcsearch.limits import FLOAT32_EXACT
 from kcsearch.measures.statistics import measured
@@ -59,7 +59,7 @@ class Judge:
         self._best_of_kind: dict[tuple[object, ...], float] = {}
         self._disappointed: set[tuple[object, ...]] = set()  # what candidates promised, and their proofs denied
 
-    def judge(self, found: Found, origin: Origin, thorough: bool) -> Outcome:
+    def judge(self, found: Found, origin: Origin) -> Outcome:
         """The outcome of a trial's best attempt. The archive takes note of it."""
         value = found.value
         low, high = self._objective.misleading
@@ -70,14 +70,14 @@ class Judge:
         is_promising = self._question.is_promising(found.candidate)
         must_ask = self._question.is_opaque and is_promising and (value > 0 or self._is_record(value, origin))
         if must_ask or (is_promising and self._is_record(value, origin)) or self._leads_kind(value, found, origin):
-            return self._prove(found, origin, thorough)
+            return self._prove(found, origin)
         if not is_promising or self._question.is_opaque:
             return Outcome(value)
         # Unproven, it must not pass the record.
         return Outcome(value, gain=self._offer(found, origin, min(value, self._archive.record(origin.cell))))
 
-    def _prove(self, found: Found, origin: Origin, thorough: bool) -> Outcome:
-        case = self._data.judge(found.candidate, thorough) if self._data else self._decide(found, origin)
+    def _prove(self, found: Found, origin: Origin) -> Outcome:
+        case = self._data.judge(found.candidate) if self._data else self._decide(found, origin)
         if case is not None and self._objective.is_success(case):
             return self._success(case, found, origin)
         if not self._question.is_promising(found.candidate):
@@ -89,8 +89,7 @@ class Judge:
             return Outcome(value)
         # What `prove` makes of an unproven case may not meet a hypothesis any more.
         is_open = case.verdict == "unproven" and found.value > 0 and not self._question.has_hypotheses
-        is_tied_data = self._data and case.gap_before == 0  # the user must learn why no search of it can succeed
-        if is_open or is_tied_data:
+        if is_open:
             return Outcome(value, self._finished(case, origin))
         if case.verdict != "consistent" or case.n != origin.cell[0]:
             return Outcome(value)

@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from kcsearch.engine.archive import Archive, Cell, Elite
+from kcsearch.proof.solver.portfolio import Optimum
 
 BEST_DRAWS = 24  # TPE's time grows with the number of trials that it sees
 RECENT_DRAWS = 40
@@ -47,6 +48,7 @@ class Memory:
     moves: list[Choice] = field(default_factory=list)
     idle: dict[Cell, int] = field(default_factory=dict)  # trials in each cell since its record last rose
     findings: tuple[str, ...] = ()
+    optimum: Optimum | None = None  # of the user's own data, proven before the first trial
 
     def learn(self, lessons: Lessons) -> "Memory":
         """The memory after one more batch. This one stays as it is, as tasks may still hold it."""
@@ -63,6 +65,7 @@ class Memory:
             moves=(self.moves + lessons.moves)[-RECENT_MOVES:],
             idle=idle,
             findings=tuple(dict.fromkeys([*self.findings, *lessons.findings])),
+            optimum=self.optimum,
         )
 
 

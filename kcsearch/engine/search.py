@@ -16,6 +16,7 @@ from kcsearch.engine.atlas import cells_of
 from kcsearch.engine.driver import Driver, Progress, Quiet, Watcher
 from kcsearch.engine.executors import Executor, InProcess, open_executor
 from kcsearch.engine.memory import Memory
+from kcsearch.engine.own_data.opening import Opening, open_search
 from kcsearch.engine.question import Question
 from kcsearch.engine.settings import Settings, gather
 from kcsearch.engine.spec import Spec, make_spec
@@ -25,6 +26,7 @@ from kcsearch.engine.task import get_ready
 from kcsearch.errors import InputError, RunError
 from kcsearch.measures.hypothesis import Where
 from kcsearch.points import Columns, PointsLike
+from kcsearch.space.aiming import campaign
 from kcsearch.space.families import AnyTransform
 from kcsearch.space.geometries import Geometry
 from kcsearch.store.journal import Journal
@@ -144,9 +146,10 @@ def search(
     spec, starts = _spec_and_starts(fields, sources, watcher)
     name = settings.name or f"{spec.objective}-{spec.digest(*sources.names())}"
     with closing(Journal(db, name, spec.stored(), _versions(), spec.load_objective().sort)) as journal:
-        driver = _driver(journal, spec, starts, settings, watcher)
+        opening = _open_data(spec, settings, watcher)
+        driver = _driver(journal, spec, starts, opening, settings, watcher)
         interrupted = _run(driver, settings, pool)
-        summary = summarize(db, name, spec, starts)
+        summary = summarize(db, name, spec, starts, opening.gap if opening else None)
     if interrupted:
         raise Interrupted(summary)
     if summary.errors == summary.trials > 0:
@@ -166,9 +169,21 @@ def _spec_and_starts(fields: dict[str, Any], sources: Sources, watcher: Watcher)
     return spec, prove_starts(best, spec, lambda: watcher.update(Progress()))
 
 
-def _driver(journal: Journal, spec: Spec, starts: list[Start], settings: Settings, watcher: Watcher) -> Driver:
+def _open_data(spec: Spec, settings: Settings, watcher: Watcher) -> Opening | None:
+    if spec.data is None:
+        return None
+    with event.install_listener("numba:compile", _CompileNotice(watcher)):
+        get_ready()
+        campaign.warm_up()
+    return open_search(spec, settings.timeout, watcher.note)
+
+
+def _driver(
+    journal: Journal, spec: Spec, starts: list[Start], opening: Opening | None, settings: Settings, watcher: Watcher
+) -> Driver:
     """A driver that knows what earlier runs of the search have done."""
     journal.adopt([start.case for start in starts if start.is_result])
+    journal.adopt([opening.case] if opening and opening.case else [])
     earlier = summarize(journal.db, journal.search_name, spec, starts)
     progress = Progress(earlier.trials, earlier.errors, earlier.candidates, earlier.violations, earlier.seconds)
     for case in list_cases(journal.db, search=earlier.name, verdict="violation", limit=1):
@@ -182,8 +197,11 @@ def _driver(journal: Journal, spec: Spec, starts: list[Start], settings: Setting
     archive = Archive(len(cells_of(spec)))
     for start in starts:
         archive.offer(start.cell, start.core, start.value)
-    driver = Driver(journal, spec, Memory(archive), settings.trials, settings.timeout, progress, watcher)
-    driver.is_settled = earlier.answer == "immune"
+    memory = Memory(archive, optimum=opening.optimum if opening else None)
+    driver = Driver(journal, spec, memory, settings.trials, settings.timeout, progress, watcher)
+    if opening:
+        driver.is_settled = not opening.needs_trials
+        driver.spend(opening.seconds)
     return driver
 
 

@@ -35,6 +35,7 @@ class Data(BaseModel, frozen=True):
 
     integers: tuple[tuple[int, ...], ...]
     scale: str
+    names: tuple[str, ...] | None = Field(default=None, exclude=True)  # they change no result, so not the name either
 
 
 class Spec(BaseModel, frozen=True, extra="forbid"):
@@ -235,4 +236,4 @@ def _data_fields(data: PointsLike, reading: dict[str, Any], fields: dict[str, An
             raise InputError(f"the data has {name}={size}, not {fields[name]}")
         if size > LIMITS[name][1]:
             raise InputError(f"the data has {name}={size:,}, and a search takes at most {LIMITS[name][1]:,}")
-    return shape | {"data": Data(integers=points.integers.tolist(), scale=str(points.scale))}
+    return shape | {"data": Data(integers=points.integers.tolist(), scale=str(points.scale), names=points.names)}

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from kcsearch.engine.own_data.fragile import BorderRow, border_rows
 from kcsearch.engine.spec import Spec
 from kcsearch.engine.starts import Start
 from kcsearch.store.location import Location
@@ -20,6 +21,13 @@ class Summary:
         Of the search.
     answer
         For your own data: "violation", "immune" or "undecided".
+    movable
+        For your own data: the sorted rows, from 0, that some stored violation moves.
+    border
+        For your own data: each of those as {"row", "case"}, and the other rows that were aimed at as {"row", "reach"}.
+        The reach is what a row's move would save over what it would cost, at best. Above 1, the row moves.
+    optimum_gap
+        If the optimum of your own data could not be proven: 1 − the lower bound / the best cost found.
     conjecture
         With `where`: "refuted" if a violation meets it, which `best` then is, and else "open".
     best
@@ -40,6 +48,9 @@ class Summary:
 
     name: str
     answer: Literal["violation", "immune", "undecided"] | None
+    movable: list[int] | None
+    border: list[BorderRow] | None
+    optimum_gap: float | None
     conjecture: Literal["refuted", "open"] | None
     best: str | None
     nearest: str | None
@@ -60,12 +71,13 @@ class Interrupted(KeyboardInterrupt):
         self.summary = summary
 
 
-def summarize(db: Location, name: str, spec: Spec, starts: list[Start]) -> Summary:
+def summarize(db: Location, name: str, spec: Spec, starts: list[Start], optimum_gap: float | None = None) -> Summary:
     """The summary of a search, from the database."""
     (row,) = status(db, search=name)
     totals = {key: row[key] for key in ("errors", "trials", "candidates", "violations", "consistent", "unproven")}
     best = _best(db, row["best"], spec, starts)
     answer: Literal["violation", "immune", "undecided"] | None = None
+    border = border_rows(db, name, spec) if spec.data else None
     if spec.data:
         answer = "violation" if row["violations"] else "undecided"
         for proof in list_cases(db, search=name, verdict="consistent", immune=True, limit=1):
@@ -75,6 +87,9 @@ def summarize(db: Location, name: str, spec: Spec, starts: list[Start]) -> Summa
     return Summary(
         name=name,
         answer=answer,
+        movable=None if border is None else [entry["row"] for entry in border if entry["case"]],
+        border=border,
+        optimum_gap=optimum_gap,
         conjecture=None if not spec.where else "refuted" if row["violations"] else "open",
         best=best,
         nearest=nearest.shortfall if nearest else None,

@@ -8,6 +8,7 @@ from functools import cache
 from kcsearch.case import Case
 from kcsearch.engine.abandoning import POLL_SECONDS, abandoned_if
 from kcsearch.engine.batch import Batch, warm_up
+from kcsearch.engine.own_data.batch import AimedBatch, is_aimed
 from kcsearch.engine.plan import Assignment
 from kcsearch.engine.spec import Spec
 from kcsearch.trial import BatchResult, Trial
@@ -76,7 +77,7 @@ class _Run:
         self._spec = spec
         self._assignment = assignment
         self._stopping = stopping
-        self._batch: Batch | None = None
+        self._batch: Batch | AimedBatch | None = None
         self._ended: list[tuple[Trial, Case | None]] = []
         self._reported = 0  # trials whose cases have been handed over
         self._has_violation = False
@@ -90,7 +91,8 @@ class _Run:
         """Run trials until the last. With `pauses`, stop also when it is time to save."""
         started = time.monotonic()
         earlier_seconds = self._seconds
-        self._batch = self._batch or Batch(self._spec, self._assignment.number, self._assignment.memory)
+        kind = AimedBatch if is_aimed(self._spec) else Batch
+        self._batch = self._batch or kind(self._spec, self._assignment.number, self._assignment.memory)
         while not self.is_done and not self._stopping():
             trial, case = self._batch.run_trial()
             if (

@@ -4,12 +4,11 @@ from math import sqrt
 
 import numpy as np
 
-from kcsearch.arrays import Floats, Integers, Labels, integers
+from kcsearch.arrays import Floats, Integers, Labels
 from kcsearch.kernels.jit import fast
 from kcsearch.limits import FLOAT32_EXACT
 from kcsearch.partitions import means
 from kcsearch.space.distances import square_between
-from kcsearch.space.layout import Candidate
 from kcsearch.space.placement import enforce
 
 GIVES = (1e-6, 1e-5, 1e-4, 1e-3, 5e-3, 0.03)  # the shares by which clusters shrink to make room, tried in turn
@@ -105,24 +104,6 @@ def _hosts(X: Floats, radii: Floats) -> Labels:
                 hosts[i] = j
                 break
     return hosts
-
-
-def snap_to_data(candidate: Candidate, exact: Integers) -> tuple[Integers, int] | None:
-    """The sites after, for a user's distinct points `exact`, on a grid finer than theirs by the factor returned.
-
-    The candidate's `before` must be `exact` less its least value in each column, over its largest extent.
-    """
-    low = exact.min(axis=0)
-    extent = int((exact - low).max())
-    for give, cells in zip(GIVES[2:], (2**23, 2**27, 2**36, 2**46), strict=True):
-        finer, coarser = 10 ** (len(str(cells // extent)) - 1), max(1, extent // cells)
-        scale = extent * finer / coarser
-        before, after = candidate.before * scale, candidate.after * scale
-        settled = _settle(before, after, candidate.weights, candidate.labels, give, 0.55 * np.sqrt(len(low)))
-        if settled is not None:
-            settled -= settled.min(axis=0)
-            return integers(settled.astype(object) * coarser + low.astype(object) * finer), finer
-    return None
 
 
 def _settle(

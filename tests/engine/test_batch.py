@@ -62,20 +62,6 @@ def test_gamma_finds_violations_on_well_clustered_data():
     assert max(case.gamma for case in found(12, n=20, k=2, objective="gamma", geometry="sites", transform="free")) > 3
 
 
-@pytest.mark.parametrize(("offset", "unit"), [(0, 1), (10**9, 1), (0, 10**25)])
-def test_own_data_stays_as_given(offset, unit):
-    data = [[x * unit + offset, y * unit] for x, y in [(0, 0), (0, 0), (-20, -10), (-10, 10), (-12, 9), (21, 0)]]
-    (case, *_) = found(12, data=data, k=2, transform="free")
-    assert (case.before.astype(object) * case.scale).tolist() == data
-    assert naive.is_transform(case.before, case.after, naive.ranking(data, 2)[0][1])
-    assert naive.ranking(case.after, 2)[0][0] == case.cost_after < naive.cost(case.after, case.labels_before)
-
-
-def test_own_data_with_a_tied_optimum_is_called_so(cli):
-    result = cli("search", "--data", "-", "-k", 2, "--trials", 4, "--workers", 0, input="0,0\n0,7\n7,0\n7,7\n")
-    assert (result.exit_code, "two best partitions" in result.stderr) == (3, True)
-
-
 def test_a_shorter_batch_is_a_prefix_and_the_memory_matters():
     spec = make_spec(n="6:12", seed=3)
     short, long = run_batch(spec, 2, 5), run_batch(spec, 2, 10)

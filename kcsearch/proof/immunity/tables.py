@@ -162,13 +162,21 @@ def _rival_count(table: Labels) -> int:
     return orders // math.prod(map(math.factorial, table.flat))
 
 
-def _open_rivals(squares: Floats, labels: Labels, table: Labels) -> Labels:
-    """The rivals with this table whose margin may not be positive, the lowest first."""
+def _open_rivals(squares: Floats, labels: Labels, table: Labels) -> Iterator[Labels]:
+    """The rivals with this table whose margin may not be positive."""
     parts = [_arrangements(row) for row in table.tolist()]
-    picks = np.indices([len(part) for part in parts]).reshape(len(parts), -1)
-    rivals = np.empty((picks.shape[1], len(labels)), np.int8)
-    for i, (part, pick) in enumerate(zip(parts, picks, strict=True)):
-        rivals[:, labels == i] = part[pick]
+    counts = [len(part) for part in parts]
+    height = MOST_CELLS // len(labels) // 8
+    for start in range(0, math.prod(counts), height):
+        picks = np.unravel_index(np.arange(start, min(start + height, math.prod(counts))), counts)
+        rivals = np.empty((len(picks[0]), len(labels)), np.int8)
+        for i, (part, pick) in enumerate(zip(parts, picks, strict=True)):
+            rivals[:, labels == i] = part[pick]
+        yield from _low_margins(squares, labels, table, rivals)
+
+
+def _low_margins(squares: Floats, labels: Labels, table: Labels, rivals: Labels) -> Labels:
+    """Those of some rivals with this table whose margin may not be positive, the lowest first."""
     # The margin weighs a pair that the rival joins by 1 / its new cluster's size, but no more than Γ does.
     old_sizes = np.where(labels[:, None] == labels, table.sum(axis=1)[labels], 0)
     totals = np.zeros(len(rivals))

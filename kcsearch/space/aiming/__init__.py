@@ -1,0 +1,1 @@
+"""Moving a user's points, which stay fixed before, so that a chosen rival partition wins after."""
