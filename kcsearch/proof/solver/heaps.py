@@ -15,7 +15,7 @@ import numpy as np
 
 from kcsearch.arrays import Floats, Labels
 from kcsearch.partitions import means
-from kcsearch.proof.solver import column_generation
+from kcsearch.proof.solver import column_generation, semidefinite
 from kcsearch.proof.solver.branch_and_bound import Enumeration
 from kcsearch.proof.solver.distances import cover, squared_distances, squared_offsets
 from kcsearch.proof.solver.error_bounds import pair_cost_tolerance, root_cost_error, site_error
@@ -27,11 +27,12 @@ MAX_K = 2000  # the method holds the distances between all heaps
 MAX_DISTANCES = 400_000_000  # k²·d: computing them is one step
 SPARE_HEAPS = 64  # beyond k; a proof on more of them is seldom quicker than one on the points
 MAX_RIVALS = 2000  # partitions of the sites within T; with more, the heaps are too wide
-MAX_EXACT_RIVALS = 100  # the same for column generation, which costs each one exactly
+MAX_EXACT_RIVALS = 100  # the same when duals find them, and each is costed exactly
 JUMP = 2.5  # a fall in the covering radius by this factor suggests that the heaps have been found
 DWINDLED = 30  # and so does a fall by this factor since the k-th ball, as among heaps at many scales
 GRID = 2**52  # sites are rounded to multiples of one over this, so that they make a problem on integers
-ENUMERATION_FIRST = 10_000  # the work after which column generation joins the search on the sites
+ENUMERATION_FIRST = 10_000  # the work after which duals join the search on the sites
+SEMIDEFINITE_FROM = 8  # dimensions; in so many, that method usually bounds the sites sooner
 MAX_TIGHTENINGS = 50  # of the room for the centres; each takes at least a fifth off
 
 
@@ -115,7 +116,7 @@ class Heaps:
         problem = self.problem
         yield 100 + problem.update_work
         sites = Problem((self.sites * GRID).astype(np.int64), problem.k, self.weights.astype(np.int64))
-        turns = [Turn("enumeration", self._enumerate), Turn("duals", self._generate_columns, ENUMERATION_FIRST, 0.5)]
+        turns = [Turn("enumeration", self._enumerate), Turn("duals", self._bound_by_duals, ENUMERATION_FIRST, 0.5)]
         if not (yield from take_turns(sites, turns)):
             return None
         best = self.rivals[0].cost
@@ -168,12 +169,15 @@ class Heaps:
         self.rivals = sorted(rivals, key=lambda rival: rival.cost)
         return True
 
-    def _generate_columns(self, sites: Problem) -> Steps:
+    def _bound_by_duals(self, sites: Problem) -> Steps:
         """Find the rivals by duals, which also suits many clusters, and sites whose partitions tie in droves."""
         if sites.has_at_most(max(sites.n - 1, sites.k)):  # it would never part two sites that coincide
             return False
         sites.incumbent = NearOptima(lambda cost: Fraction(self._reach(float(cost / GRID**2))) * GRID**2)
-        steps = column_generation.prove(sites)
+        turns = [Turn("column generation", column_generation.prove)]
+        if sites.d >= SEMIDEFINITE_FROM:
+            turns.append(Turn("semidefinite", semidefinite.prove, handicap=1 / 4))
+        steps = take_turns(sites, turns)
         while len(sites.incumbent.ranking) <= MAX_EXACT_RIVALS:
             try:
                 yield next(steps)

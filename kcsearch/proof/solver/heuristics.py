@@ -1,23 +1,25 @@
 """Good partitions, found in floats. They give the proofs an incumbent to beat, and prove nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
 from fractions import Fraction
 from math import inf, isqrt
 
 import numpy as np
 
 from kcsearch.arrays import Floats, Labels, integers
-from kcsearch.kernels.kmeans import SAME_COST, kmeans, local_optima
+from kcsearch.kernels.kmeans import SAME_COST, Clustering, kmeans, local_optima
 from kcsearch.partitions import canonical, means
-from kcsearch.proof.solver.distances import nearest_two, squared_distances
+from kcsearch.proof.solver.distances import squared_distances
 from kcsearch.proof.solver.incumbent import Partition
+from kcsearch.proof.solver.offspring import offspring
 from kcsearch.proof.solver.problem import Problem, Steps
 
 RESTARTS = 32
 RESTART_BUDGET = 20_000_000  # n·d·k·restarts: large problems get fewer restarts
 MAX_RUN = 30_000_000  # n·(d + 2)·(k + 8) of one run of k-means, which cannot be interrupted; larger ones use a sample
 MAX_PASS = 500_000_000  # n·(d + 2)·k of one pass that assigns every point, for the same reason
-SWAPS = 100  # for each cluster
+POPULATION = 8
+GENERATIONS = 12  # for each cluster; by then a population has converged
 LLOYD_STEPS = 256
 MAX_MOVES = 20_000_000  # points × centres × (d + 2), among which the cheapest single move is sought
 
@@ -39,11 +41,7 @@ def polish(problem: Problem, centers: Floats) -> float:
     size = _sample_size(problem, problem.k)
     if size < problem.n:
         return _run_work(problem) + problem.update(_fit_sample(problem, problem.k, max(size, problem.k), centers))
-    found = kmeans(problem.frame.Y, problem.k, init=centers, weights=problem.weights)
-    work = 50 + _run_work(problem)
-    if found.cost < problem.cutoff() * (1 - SAME_COST):
-        work += problem.update(found.labels)
-    return work
+    return _consider(problem, kmeans(problem.frame.Y, problem.k, init=centers, weights=problem.weights))
 
 
 def improve(problem: Problem) -> Steps:
@@ -51,46 +49,12 @@ def improve(problem: Problem) -> Steps:
     yield restart(problem)
     if _sample_size(problem, problem.k) < problem.n:
         return (yield from _lloyd(problem))
-    yield from swap(problem, SWAPS * problem.k, seed=0)
-    return False
+    return (yield from _evolve(problem))
 
 
-def swap(problem: Problem, count: int, seed: int) -> Iterator[float]:
-    """Move one centre of the best partition to a point, `count` times, to leave traps that hold restarts.
-
-    The point is drawn by its cost, and the centre is the least useful of a few. Yields the work of each try.
-    """
-    random = np.random.default_rng(seed)
-    Y = problem.frame.Y
-    known = None
-    for _ in range(count):
-        if known is not problem.incumbent.labels:
-            known = problem.incumbent.labels
-            centers = incumbent_centers(problem)
-            own, other = nearest_two(Y, known, centers)
-            weights = 1 if problem.weights is None else problem.weights
-            utilities = np.bincount(known, weights * (other - own))
-            shares = np.cumsum(weights * own)
-        drawn = random.integers(problem.k, size=random.integers(1, 5))
-        moved = centers.copy()
-        moved[drawn[utilities[drawn].argmin()]] = Y[np.searchsorted(shares, random.random() * shares[-1])]
-        yield polish(problem, moved)
-
-
-def graft(problem: Problem, donors: Floats, count: int, random: np.random.Generator) -> Iterator[float]:
-    """Replace the best partition's centres in one neighbourhood by those of another solution, `count` times.
-
-    With many clusters, two good solutions are each better in different places. Yields the work of each try.
-    """
-    for _ in range(count):
-        centers = incumbent_centers(problem)
-        apart = squared_distances(donors, centers)
-        novelty = np.cumsum(apart.min(axis=1))
-        place = np.searchsorted(novelty, random.random() * novelty[-1])
-        size = random.integers(2, max(problem.k // 2, 3))
-        nearby = np.argsort(squared_distances(donors[[place]], donors)[0])[:size]
-        centers[np.argsort(apart[place])[:size]] = donors[nearby]
-        yield polish(problem, centers)
+def settling_work(problem: Problem) -> float:
+    """The work in which `improve` usually comes close to the optimum. It matters only with many clusters."""
+    return GENERATIONS * max(problem.k - 10, 0) ** 2 / 60 * _run_work(problem)
 
 
 def incumbent_centers(problem: Problem) -> Floats:
@@ -129,6 +93,44 @@ def _cheapest_move(problem: Problem) -> tuple[int, int]:
     added[own] = inf
     row = (added.min(axis=1) - saved).argmin()
     return int(rows[row]), int(added[row].argmin())
+
+
+def _consider(problem: Problem, found: Clustering) -> float:
+    """Update the incumbent with a run of k-means if that seems to beat it. Returns the work of both."""
+    work = 50 + _run_work(problem)
+    if found.cost < problem.cutoff() * (1 - SAME_COST):
+        work += problem.update(found.labels)
+    return work
+
+
+def _evolve(problem: Problem) -> Steps:
+    """A genetic search. Fresh populations evolve apart, which keeps them diverse, and then their champions together."""
+    random = np.random.default_rng(0)
+    champions: list[Clustering] = []
+    for _ in range(4 + problem.k // 6):
+        population = []
+        for seed in random.integers(2**31, size=POPULATION):
+            population.append(kmeans(problem.frame.Y, problem.k, 1, int(seed), weights=problem.weights))
+            yield _consider(problem, population[-1])
+        champions.append((yield from _breed(problem, population, random)))
+        if len(champions) > 1:
+            yield from _breed(problem, champions.copy(), random)
+    return False
+
+
+def _breed(
+    problem: Problem, population: list[Clustering], random: np.random.Generator
+) -> Generator[float, None, Clustering]:
+    """Let each child replace its first parent if it is better and new. Returns the best member."""
+    for _ in range(GENERATIONS * problem.k):
+        first, second = random.choice(len(population), 2, replace=False)
+        centers = offspring(problem.frame.Y, population[first], population[second], random)
+        child = kmeans(problem.frame.Y, problem.k, init=centers, weights=problem.weights)
+        is_new = all(abs(child.cost - other.cost) > SAME_COST * child.cost for other in population)
+        if is_new and child.cost < population[first].cost:
+            population[first] = child
+        yield 80 + _consider(problem, child)
+    return min(population, key=lambda member: member.cost)
 
 
 def _lloyd(problem: Problem) -> Steps:
@@ -189,4 +191,4 @@ def _fill_empty(labels: Labels, k: int) -> None:
 
 
 def _run_work(problem: Problem) -> float:
-    return 5 + problem.n * (0.05 + 0.002 * (problem.d + 2) * problem.k)
+    return 5 + problem.n * (0.05 + 0.001 * (problem.d + 2) * (problem.k + 5) / 2)

@@ -23,6 +23,7 @@ SAMPLE_WORK = 300_000  # for each sample in the lower bound by samples
 FIRST_PARTITION_WORK = 300_000  # by then there is an incumbent, so that there is progress to show
 MAX_RESTARTED = 2_000_000  # n·d·k; above, looking for a runner-up by restarts would take longer than many proofs
 MAX_COPIES = 4_000_000  # coordinates, when a method that knows no weights gets a copy of a point for each unit
+SAMPLE_REACH = Fraction(95, 100)  # of the incumbent's cost; samples stop when any method's bound is above it
 BOUND_GRID = 1024  # bounds of samples are rounded down to multiples of one over this, so that their sum stays short
 
 
@@ -152,7 +153,7 @@ def _turns(problem: Problem) -> list[Turn]:
     if d == 1 and _can_copy(problem):
         turns = [
             Turn("line", partial(_on_copies, line.prove)),
-            Turn("restarts", heuristics.improve, delay=3 * FIRST_PARTITION_WORK, handicap=16),
+            Turn("restarts", heuristics.improve, delay=3 * FIRST_PARTITION_WORK, handicap=16, gives_bounds=False),
         ]
         return [exhaustive, *turns] if few else turns
 
@@ -163,11 +164,13 @@ def _turns(problem: Problem) -> list[Turn]:
         turns.append(Turn("cones", partial(_on_copies, two_means.prove), after_heaps / 3, 0.25 if d <= 4 else 1))
     outdone = has_cones or (n <= 60 and d > 5)  # cones, or branch and bound, usually beat column generation
     delay = 8 * after_heaps if outdone else after_heaps
+    restarts_handicap = 4
+    after_restarts = delay + restarts_handicap * heuristics.settling_work(problem)
     return [
         *turns,
-        Turn("column generation", column_generation.prove, delay, handicap=4 if outdone else 1),
+        Turn("column generation", column_generation.prove, after_restarts, handicap=4 if outdone else 1),
         Turn("semidefinite", semidefinite.prove, semidefinite.delay(problem), handicap=1 / 4),
-        Turn("restarts", heuristics.improve, min(delay, FIRST_PARTITION_WORK), handicap=4),
+        Turn("restarts", heuristics.improve, min(delay, FIRST_PARTITION_WORK), restarts_handicap, gives_bounds=False),
         Turn("samples", _bound_by_samples, DEFAULT_WORK / 2, handicap=8),
     ]
 
@@ -213,6 +216,8 @@ def _bound_by_samples(problem: Problem) -> Steps:
         total = Fraction(0)
         unproven = 0
         for first in range(count):
+            if problem.incumbent and problem.lower_bound > SAMPLE_REACH * problem.incumbent.cost:
+                return False
             rows = shuffled[first::count]
             sample = Problem(problem.X[rows], problem.k, None if problem.weights is None else problem.weights[rows])
             yield 200 + sample.update_work

@@ -86,6 +86,7 @@ class Problem:
 
         self.incumbent = Incumbent()
         self.lower_bound = Fraction(0)
+        self.last_bound = Fraction(0)  # the best of the method whose turn it is
         self.runner_up_proven = False
         self.tied = False  # known to have two optima, though the incumbent holds only one
         self.restarted = False
@@ -217,4 +218,5 @@ class Problem:
         """Record that every optimal partition that the incumbent has not met costs at least `bound`."""
         if self.incumbent:
             bound = min(bound, self.incumbent.cost)
+        self.last_bound = max(self.last_bound, bound)
         self.lower_bound = max(self.lower_bound, bound)

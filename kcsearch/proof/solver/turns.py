@@ -4,13 +4,15 @@ import time
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from fractions import Fraction
-from math import inf
+from math import inf, sqrt
 from typing import NamedTuple
 
 from kcsearch.arrays import Labels
 from kcsearch.proof.solver.problem import Problem, Steps
 
 PROGRESS_SECONDS = 1.0
+EVEN_WORK = 4_000_000  # after this, a method whose lower bound lags behind the best gets fewer turns
+MAX_LAG = 16  # but never fewer by more than this factor, since a bound can leap
 
 Method = Callable[[Problem], Steps]
 
@@ -22,6 +24,7 @@ class Turn(NamedTuple):
     method: Method
     delay: float = 0  # where its clock starts
     handicap: float = 1  # how far a unit of its work advances its clock
+    gives_bounds: bool = True  # False for a heuristic, which is never slowed for lagging
 
 
 class Progress(NamedTuple):
@@ -36,9 +39,12 @@ def take_turns(problem: Problem, turns: Sequence[Turn]) -> Generator[float, None
     """The steps of several methods, interleaved. Returns the name of the first to finish a proof, if any does."""
     clocks = {turn: turn.delay for turn in turns}
     steps = {turn: turn.method(problem) for turn in turns}
+    bounds = dict.fromkeys(turns, Fraction(0))
+    spent = 0.0
     try:
         while clocks:
             turn = min(clocks, key=clocks.__getitem__)
+            problem.last_bound = bounds[turn]
             try:
                 work = next(steps[turn])
             except StopIteration as stop:
@@ -46,12 +52,26 @@ def take_turns(problem: Problem, turns: Sequence[Turn]) -> Generator[float, None
                     return turn.name
                 del clocks[turn]
             else:
-                clocks[turn] += work * turn.handicap
+                bounds[turn] = problem.last_bound
+                spent += work
+                lag = 1.0
+                if spent > EVEN_WORK and turn.gives_bounds and problem.incumbent:
+                    lag = _lag(problem.incumbent.cost, bounds[turn], max(bounds[other] for other in clocks))
+                clocks[turn] += work * turn.handicap * lag
                 yield work
         return None
     finally:
         for unfinished in steps.values():
             unfinished.close()  # a tree search saves its checkpoint now
+
+
+def _lag(cost: Fraction, own_bound: Fraction, best_bound: Fraction) -> float:
+    """The root of the ratio of a method's gap to the least gap."""
+    own_gap = cost - own_bound
+    least_gap = cost - best_bound
+    if own_gap <= max(least_gap, 0):
+        return 1.0
+    return MAX_LAG if own_gap >= MAX_LAG**2 * least_gap else sqrt(own_gap / least_gap)
 
 
 def race(

@@ -1,7 +1,7 @@
 """Column generation on the set-partitioning model, with branching on how many centres lie in a region of space.
 
 - `dual_bound` holds the argument, and with `pricing` it is all that decides anything.
-- `node`, `master`, `dual_groups` and `local_search` look for good duals, and `branching` for good branches.
+- `node`, `relaxation`, `master`, `dual_groups` and `local_search` look for good duals, and `branching` for good cuts.
 - `tree` puts them together, and `distant` prepares points that lie too far apart for floats.
 """
 

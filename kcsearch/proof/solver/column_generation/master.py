@@ -12,12 +12,14 @@ from scipy.sparse import csr_array, vstack
 
 from kcsearch.arrays import Floats, Labels
 from kcsearch.kernels.jit import fast
+from kcsearch.rounding import TINY
 
 NEWTON_STEPS = 8  # between changes to the problem, at most
-CENTRED = 0.8  # a step of which this share could be taken ends near the central path
+CENTRED = 0.5  # a step of which this share could be taken ends near the central path
 JAMMED = 0.1  # and one of less than this has run into the constraints
 TO_BOUNDARY = 0.9  # a step goes this share of the way to the nearest constraint
 NEW_SLACK = 10  # times the barrier: the least slack with which a constraint starts
+WIDENING = 0.5  # how far a bound moves at a time; the variables start within ±1
 RIDGE = 1e-12  # relative; added to the diagonal, so that rounding does not make the equations indefinite
 
 
@@ -81,10 +83,14 @@ class Master:
         self.multipliers = np.append(self.multipliers, self.barrier / slacks)
 
     def keep(self, count: int) -> Labels:
-        """Forget all but the `count` clusters with the least slack, and return which those were."""
+        """Forget all but the `count` clusters that weigh most in the Newton equations, and return which those were."""
         if count >= len(self.regions):
             return np.arange(len(self.regions))
-        rows = np.sort(np.argpartition(self.slacks[self._bounds :], count)[:count])
+        # By slack alone, it would forget the only clusters that hold down the duals of outlying points.
+        ratios = self.usage / self.slacks[self._bounds :]
+        squares = self.rows.power(2)
+        leverages = ratios * (squares @ (1 / (ratios @ squares + TINY)))
+        rows = np.sort(np.argpartition(-leverages, count)[:count])
         kept = np.append(np.arange(self._bounds), rows + self._bounds)
         self.rows = self.rows[rows]
         self.regions = self.regions[rows]
@@ -93,22 +99,22 @@ class Master:
         self.multipliers = self.multipliers[kept]
         return rows
 
-    def widen(self, step: float, wanted: float) -> bool:
-        """Move the variables' tight bounds out by `step`, if that promises to raise the objective by `wanted`."""
+    def widen(self, wanted: float) -> bool:
+        """Move the variables' tight bounds outwards, if that promises to raise the objective by `wanted`."""
         bounds = np.append(np.arange(self.size), np.arange(self.size) + len(self.point))
-        tight = bounds[self.slacks[bounds] < step / 4]
-        if step * self.multipliers[tight].sum() < wanted:
+        tight = bounds[self.slacks[bounds] < WIDENING / 4]
+        if WIDENING * self.multipliers[tight].sum() < wanted:
             return False
-        self.limits[tight] += step
-        self.slacks[tight] += step
+        self.limits[tight] += WIDENING
+        self.slacks[tight] += WIDENING
         self.multipliers[tight] = self.barrier / self.slacks[tight]
         return True
 
-    def lower_barrier(self, room: float, violation: float) -> None:
+    def set_barrier(self, room: float, violation: float) -> None:
         """Move along the path, given how far the objective may still rise and by how much new clusters are violated."""
         count = len(self.slacks)
         wanted = self.barrier / 2 if violation < 0.1 * self.barrier * count else room / count
-        self.barrier = min(max(wanted, self.barrier / 3), self.barrier)
+        self.barrier = min(max(wanted, self.barrier / 3), self.barrier * 1.3)
 
     def center(self) -> Generator[float, None, bool]:
         """Step towards the central path. Returns whether it arrived."""

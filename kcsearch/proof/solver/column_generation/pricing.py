@@ -299,7 +299,7 @@ def _branch(
             stack[node + 1, row, a] = stack[node, row, a]
 
     # A smaller box helps only while the chords are what keeps the bound up, and while the points outnumber the axes.
-    if axis < 0 or sums.free <= 2 * (d - 1) or sums.excess <= surplus / 2:
+    if axis < 0 or sums.free <= max(d, 2) or sums.excess <= surplus / 2:
         stack[node, FACTS, FORCED] = -1 - sums.doubtful
         stack[node + 1, FACTS, FORCED] = 1 + sums.doubtful
     else:

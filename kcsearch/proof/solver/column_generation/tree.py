@@ -16,7 +16,8 @@ from kcsearch.proof.solver import heuristics
 from kcsearch.proof.solver.column_generation.branching import Split
 from kcsearch.proof.solver.column_generation.clusters import Clusters, Regions
 from kcsearch.proof.solver.column_generation.dual_bound import DualBound
-from kcsearch.proof.solver.column_generation.node import NodeSolver, Outcome, WarmStart
+from kcsearch.proof.solver.column_generation.node import NodeSolver, Outcome, cold_start
+from kcsearch.proof.solver.column_generation.relaxation import WarmStart
 from kcsearch.proof.solver.problem import Problem, Steps
 from kcsearch.proof.solver.tree_search import Expansion, search_tree
 
@@ -33,6 +34,8 @@ class Node(NamedTuple):
     clusters: Clusters
     groups: int
     gap: float
+    failed_gap: float
+    pricing_work: float
 
 
 class Record(NamedTuple):
@@ -48,7 +51,7 @@ class Record(NamedTuple):
 Records = dict[tuple[int, ...], Record]
 
 
-def prove(problem: Problem, records: Records | None = None, enumeration: float = 1.0) -> Steps:
+def prove(problem: Problem, records: Records | None = None) -> Steps:
     """Settle every node.
 
     Parameters
@@ -58,31 +61,28 @@ def prove(problem: Problem, records: Records | None = None, enumeration: float =
     records
         If given, it is filled with a record for the path of each node, and the problem must have no workers. A path
         that is left out is bounded by the duals of its parent.
-    enumeration
-        Scales the gap at which a node tries to close by enumeration.
     """
     yield heuristics.restart(problem)
-    yield from heuristics.swap(problem, problem.k**2 // 8, seed=1)
     Y = problem.frame.Y
     everywhere = np.array([[Y.min(axis=0), Y.max(axis=0)]])
     no_path = np.empty(0, np.int64)
-    root = Node(Fraction(0), no_path, everywhere, np.array([problem.k]), np.array([0]), *WarmStart.cold(problem))
-    return (yield from search_tree(problem, root, partial(expand, records=records, enumeration=enumeration)))
+    root = Node(Fraction(0), no_path, everywhere, np.array([problem.k]), np.array([0]), *cold_start(problem))
+    return (yield from search_tree(problem, root, partial(expand, records=records)))
 
 
-def expand(problem: Problem, node: Node, records: Records | None, enumeration: float) -> Expansion:
+def expand(problem: Problem, node: Node, records: Records | None) -> Expansion:
     """Raise the node's bound. Returns its next sibling, with its two first children or, after a pause, itself."""
     regions = Regions(node.boxes, node.counts).occupied()
-    start = WarmStart(node.duals, node.clusters, node.groups, node.gap)
-    solver = NodeSolver(problem, regions, start, is_root=len(node.path) == 0, enumeration=enumeration)
+    start = WarmStart(*(getattr(node, field) for field in WarmStart._fields))
+    solver = NodeSolver(problem, regions, start, is_root=len(node.path) == 0)
     outcome = yield from solver.run()
-    split = solver.split() if outcome is Outcome.STALLED else None
+    split = solver.relaxation.split() if outcome is Outcome.STALLED else None
     if outcome is Outcome.STALLED and split is None:
         return None
     if records is not None and solver.best is not None:
         _record(records, node, solver.best, split)
 
-    learnt = node._replace(**solver.warm_start()._asdict())
+    learnt = node._replace(**solver.start._asdict())
     nodes = _next_sibling(problem, learnt, solver.best)
     if solver.best is not None:
         learnt = learnt._replace(lower_bound=max(node.lower_bound, problem.exact_bound(solver.best.value)))
