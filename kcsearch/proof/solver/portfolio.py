@@ -15,7 +15,7 @@ from kcsearch.limits import check_shape
 from kcsearch.proof.solver import branch_and_bound, column_generation, heaps, heuristics, line, two_means
 from kcsearch.proof.solver.problem import Problem, Steps
 from kcsearch.proof.solver.semidefinite import tree as semidefinite
-from kcsearch.proof.solver.turns import Method, Progress, Turn, prove_equivalent, race, take_turns
+from kcsearch.proof.solver.turns import EVEN_WORK, Method, Progress, Turn, prove_equivalent, race, take_turns
 from kcsearch.proof.solver.workers import Workers
 
 DEFAULT_WORK = 2_000_000  # about two seconds
@@ -164,12 +164,15 @@ def _turns(problem: Problem) -> list[Turn]:
         turns.append(Turn("cones", partial(_on_copies, two_means.prove), after_heaps / 3, 0.25 if d <= 4 else 1))
     outdone = has_cones or (n <= 60 and d > 5)  # cones, or branch and bound, usually beat column generation
     delay = 8 * after_heaps if outdone else after_heaps
+    semidefinite_turn = Turn("semidefinite", semidefinite.prove, semidefinite.delay(problem), handicap=1 / 4)
+    if d <= 10 and n > 100:  # real data of this shape usually falls to column generation or cones within seconds
+        semidefinite_turn = semidefinite_turn._replace(delay=max(semidefinite_turn.delay, EVEN_WORK), handicap=1)
     restarts_handicap = 4
     after_restarts = delay + restarts_handicap * heuristics.settling_work(problem)
     return [
         *turns,
         Turn("column generation", column_generation.prove, after_restarts, handicap=4 if outdone else 1),
-        Turn("semidefinite", semidefinite.prove, semidefinite.delay(problem), handicap=1 / 4),
+        semidefinite_turn,
         Turn("restarts", heuristics.improve, min(delay, FIRST_PARTITION_WORK), restarts_handicap, gives_bounds=False),
         Turn("samples", _bound_by_samples, DEFAULT_WORK / 2, handicap=8),
     ]
