@@ -15,12 +15,13 @@ import numpy as np
 
 from kcsearch.arrays import Floats, Labels
 from kcsearch.partitions import means
-from kcsearch.proof.solver import column_generation, semidefinite
+from kcsearch.proof.solver import column_generation
 from kcsearch.proof.solver.branch_and_bound import Enumeration
 from kcsearch.proof.solver.distances import cover, squared_distances, squared_offsets
 from kcsearch.proof.solver.error_bounds import pair_cost_tolerance, root_cost_error, site_error
 from kcsearch.proof.solver.incumbent import NearOptima
 from kcsearch.proof.solver.problem import Mask, Problem, Steps
+from kcsearch.proof.solver.semidefinite import tree as semidefinite
 from kcsearch.proof.solver.turns import Turn, take_turns
 
 MAX_K = 2000  # the method holds the distances between all heaps
