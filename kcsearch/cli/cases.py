@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 LIST_LIMIT = 20  # a screenful
 SHOWN_POINTS = 20  # more would push the result off the screen
+SAMPLE_POINTS = 5  # of a larger case in which none moves
 SHOWN_AXES = 8
 SHOWN_ROW_NUMBERS = 10  # in the first sentence
 COORDINATE_DIGITS = 15  # a float that was typed as a decimal shows as it was typed
@@ -172,7 +173,7 @@ def show_case(case: "Case", form: str, everything: bool = False, *, with_id: boo
     if everything or case.n <= SHOWN_POINTS:
         rows += sorted(set(range(case.n)) - set(rows))
     else:
-        rows = rows[:SHOWN_POINTS] or list(range(SHOWN_POINTS))
+        rows = rows[:SHOWN_POINTS] or list(range(SAMPLE_POINTS))
     axes = case.d if everything else min(case.d, SHOWN_AXES)
     show_rows(_points(case, rows, axes), form)
     if len(rows) < case.n or axes < case.d:

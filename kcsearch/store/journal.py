@@ -76,9 +76,9 @@ class Journal(Writer):
 
         def work(connection: Connection) -> News:
             trials = self._add_trials(connection, result, self.earlier_seconds + seconds)
-            tried = [(trial.params["n"], trial.params["d"], trial.params["k"]) for trial in trials]
-            add_effort(connection, self.search_id, tried, result.seconds * len(trials) / len(result.trials))
-            return News(trials, write_cases(connection, found, self.search_id))
+            tried = {trial.number: (trial.params["n"], trial.params["d"], trial.params["k"]) for trial in trials}
+            add_effort(connection, self.search_id, tried.values(), result.seconds * len(trials) / len(result.trials))
+            return News(trials, write_cases(connection, found, self.search_id, tried))
 
         return self.transact(work)
 

@@ -85,7 +85,7 @@ cases = Table(
     Column("violation", Boolean, nullable=False),
     Column("search_id", ForeignKey("kc_search.id")),
     Column("trial", BigInteger),
-    Column("cell_trials", BigInteger),  # how many all searches had spent on its shape when it was stored
+    Column("cell_trials", BigInteger),  # how many all searches had spent on its shape when it was found
     Column("stored", DateTime(timezone=True), nullable=False, server_default=func.current_timestamp()),
 )
 

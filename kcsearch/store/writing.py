@@ -1,7 +1,8 @@
 """Storing cases. A write that is repeated, by the same process or by another, changes nothing."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import cache, partial
@@ -15,7 +16,7 @@ from kcsearch.case import Case, json_value
 from kcsearch.errors import InputError
 from kcsearch.fields import COLUMNS
 from kcsearch.store.database import Writer
-from kcsearch.store.effort import Effort, effort_by_cell
+from kcsearch.store.effort import Cell, Effort, effort_by_cell
 from kcsearch.store.location import Location, locate
 from kcsearch.store.statements import execute_many, insert, insert_many
 from kcsearch.store.tables import bodies, cases, cells, repeats
@@ -83,19 +84,29 @@ def store_cases(cases: Iterable[Case], db: Location = None) -> int:
     return count
 
 
-def write_cases(connection: Connection, found: Sequence[Found], search_id: int | None = None) -> list[Case]:
-    """Store what one search found, or what came from none, and return the cases that are news to it."""
+def write_cases(
+    connection: Connection, found: Sequence[Found], search_id: int | None = None, tried: Mapping[int, Cell] = {}
+) -> list[Case]:
+    """Store what one search found, or what came from none, and return the cases that are news to it.
+
+    `tried` has the cell of each trial of the same batch, by its number, whose effort has just been added.
+    """
     unique: dict[str, Found] = {}
     for case, trial in sorted(found, key=lambda entry: entry[0].verdict == "unproven"):  # the first proven one counts
         unique.setdefault(case.id, (case, trial))
     if not unique:
         return []
     effort = effort_by_cell(connection, [cells.c.n.in_({case.n for case, _ in found})])
+    numbers: dict[Cell, list[int]] = defaultdict(list)
+    for number, cell in tried.items():
+        numbers[cell].append(number)
     rows = []
     for id in sorted(unique):  # in one order, so that two writers cannot deadlock
         case, trial = unique[id]
-        spent = effort.get((case.n, case.d, case.k), Effort())
-        rows.append(_columns(case) | {"search_id": search_id, "trial": json_value(trial), "cell_trials": spent.trials})
+        cell = case.n, case.d, case.k
+        later = sum(number > trial for number in numbers[cell]) if trial is not None else 0
+        spent = effort.get(cell, Effort()).trials - later
+        rows.append(_columns(case) | {"search_id": search_id, "trial": json_value(trial), "cell_trials": spent})
 
     into_cases, into_bodies = _upserts(connection.dialect.name)
     written = execute_many(connection, into_cases, rows).all()

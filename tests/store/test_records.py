@@ -67,5 +67,5 @@ def test_status_says_when_every_cell_has_met_its_bound(cli):
     rows = kcsearch.status()
     assert [row["cells"] for row in rows] == [2, 1]
     (record,) = kcsearch.records(search="settled")
-    assert rows[1]["trials_since"] == rows[1]["trials"] - record["improved_trial"] - 1
+    assert rows[1]["trials_since"] == record["trials_since"] == rows[1]["trials"] - record["improved_trial"] - 1
     assert cli("status").stderr == "In 'settled', every cell has met its bound: no more trials can move more points.\n"
