@@ -5,7 +5,7 @@ from paper import axes, experiment, print_table, save_cases, violations
 
 import kcsearch
 
-ALPHAS = 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4
+ALPHAS = 0.01, 0.02, 0.05, 0.1, 0.2, 0.25, 0.3, 0.4
 
 
 def highest(cases, alpha):
@@ -14,11 +14,14 @@ def highest(cases, alpha):
 
 
 def hunt(k, quick, out):
-    """γ pulls a search towards tiny clusters, so a second one keeps them of like size."""
-    n, trials = ("6:10", 8) if quick else ("4:100", 500)
-    spec = {"n": n, "d": "2:3", "k": k, "objective": "gamma"}
-    any_sizes = violations(out, f"gamma-{n}-{k}", trials, **spec)[1]
-    return any_sizes + violations(out, f"gamma-like-{n}-{k}", trials // 2, **spec, fixed={"lightness": 0})[1]
+    """γ pulls a search towards tiny clusters, so there is one for each bound on α."""
+    found = []
+    for alpha in [0.1] if quick else [alpha for alpha in ALPHAS if alpha * k <= 1]:
+        n = "6:10" if quick else max(40, round(1 / alpha))
+        spec = {"n": n, "d": 3, "k": k, "objective": "gamma", "where": f"alpha>={alpha}"}
+        _, cases = violations(out, f"gamma-{n}-{k}-{alpha}", 8 if quick else 50, **spec)
+        found += cases
+    return found
 
 
 def triangle_and_two_heaps(unit):

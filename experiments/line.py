@@ -7,7 +7,7 @@ from paper import draw_case, experiment, print_table, save_cases, violations
 
 import kcsearch
 
-SHAPES = {("8", "3"): 150, ("9:12", "3"): 50, ("4:7", "2:5"): 300, ("8:30", "2"): 600, ("31:63", "2"): 300}
+TRIALS = {("8", "3"): 150, ("9:12", "3"): 50}  # for each n and k
 
 
 def broken_steps(case):
@@ -25,12 +25,12 @@ def broken_steps(case):
 def main(quick, out):
     rows = []
     found = []
-    for (n, k), trials in ({("9:12", "3"): 50} if quick else SHAPES).items():
+    for (n, k), trials in ({("9:12", "3"): 50} if quick else TRIALS).items():
         tried, cases = violations(out, f"line-{n}-{k}", trials, n=n, d=1, k=k, objective="strength")
         rows.append({"n": n, "k": k} | tried | {"fewest points": min((case.n for case in cases), default="")})
         found += cases
     print_table(rows)
-    case = kcsearch.shrink(min(found, key=lambda case: (case.n, -case.strength)).id, out / "papers.db")
+    case = kcsearch.shrink(min(found, key=lambda case: (case.n, -case.strength)), out / "papers.db")
     sides = ("before", "labels_before", "after", "labels_after")
     print_table([{name: getattr(case, name).ravel()[i] for name in sides} for i in case.before[:, 0].argsort()], True)
     print_table(list(broken_steps(case)))

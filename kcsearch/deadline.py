@@ -54,10 +54,10 @@ class Deadline:
             self._reported = now
             self._progress(f"{now - self._start:4.0f} s  {activity}")
 
-    def step(self, activity: str) -> None:
-        """Report, and raise `OutOfTime` if the limit has passed."""
+    def step(self, activity: str, needs: float = 0.0) -> None:
+        """Report, and raise `OutOfTime` if the limit has passed, or would within a step that `needs` some seconds."""
         self.report(activity)
-        if self.left() == 0:
+        if time.monotonic() + needs >= self._end:
             raise OutOfTime(activity)
 
     def by_rows(self, activity: str, function: Callable[..., NDArray[Any]], *arrays: NDArray[Any]) -> NDArray[Any]:

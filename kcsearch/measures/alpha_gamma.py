@@ -70,7 +70,7 @@ def compare_gamma(X: Integers, labels: Labels, value: Fraction) -> int:
     # Floats clear most points. The factor leaves room for the rounding of this test itself.
     is_clear = other - 2 * error > float(value) * (own + 2 * error)
     least = 1
-    for row in sorted(np.flatnonzero(~is_clear), key=lambda row: other[row] - float(value) * own[row]):
+    for row in sorted(np.flatnonzero(~is_clear).tolist(), key=lambda row: other[row] - float(value) * own[row]):
         least = min(least, _compare_point(X, clusters, row, value))
         if least < 0:
             break

@@ -21,6 +21,7 @@ MOST_FOR_HIT_RATES = 2 * 10**6  # n·d·k
 MOST_FOR_SPACING = 3 * 10**10  # n²·d, which is above any case of a search
 FEW_DIMENSIONS = 3  # in so few, the spacing takes about linear time, and has no limit
 
+HIT_RATE_SECONDS = 2e-6  # for each unit of n·d·k, on hard points; a hit rate cannot stop halfway
 QUICK_IMMUNITY_WORK = IMMUNITY_WORK // 20  # a search measures hundreds of cases a minute
 MEAN_ERROR = 64 * EPS  # of a coordinate of a mean that k-means computes within the unit cube, with room to spare
 
@@ -66,7 +67,7 @@ def measured(case: Case, thorough: bool = False, deadline: Deadline = NEVER) -> 
 def _least_hit_rate(sides: list[tuple[Floats, float]], k: int, init: str, deadline: Deadline) -> float:
     rates = []
     for X, best in sides:
-        deadline.step("measuring the hit rates")
+        deadline.step("measuring the hit rates", needs=HIT_RATE_SECONDS * X.size * k)
         rates.append(hit_rate(X, k, best, init))
     return min(rates)
 

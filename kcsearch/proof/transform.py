@@ -191,6 +191,6 @@ def _common_shifts(u_limbs: Integers, starts: Labels) -> Labels:
     highs = np.maximum.reduceat(u_limbs, starts[:-1])
     shifts = np.full(len(lows), NO_SHIFT)
     first_with: dict[bytes, int] = {}
-    for block in np.flatnonzero((lows == highs).all(axis=(1, 2))):
+    for block in np.flatnonzero((lows == highs).all(axis=(1, 2))).tolist():
         shifts[block] = first_with.setdefault(lows[block].tobytes(), block)
     return shifts

@@ -101,7 +101,7 @@ class Sieve:
 
     def _wins(self, squares: Floats, winner: Floats, losers: Floats) -> np.typing.NDArray[np.bool]:
         clear = CLEAR_OF_A_TIE * (squares @ self._own)
-        return (squares @ (losers - winner).T > clear[:, None]).all(axis=1)
+        return (squares @ (losers - winner).T).min(axis=1, initial=np.inf) > clear
 
     @np.errstate(divide="ignore", invalid="ignore")
     def _estimates(self, name: str, squares: Floats) -> Floats | None:

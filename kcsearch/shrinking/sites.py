@@ -139,11 +139,10 @@ def _thin(sites: Sites, n: int, random: np.random.Generator) -> Sites:
 
     if n <= k + FEW_POINTS:
         rows = np.repeat(np.arange(len(kept)), kept)
-        weights = np.ones_like(rows)
+        kept = np.ones_like(kept)
     else:
         rows = np.flatnonzero(kept)
-        weights = kept[rows]
-    return Sites(sites.before[rows], weights, sites.labels[rows], sites.rival[rows])
+    return Sites(sites.before[rows], kept[rows], sites.labels[rows], sites.rival[rows])
 
 
 def _flatten(sites: Sites, d: int, random: np.random.Generator) -> Sites:
