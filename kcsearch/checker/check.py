@@ -8,7 +8,7 @@ certificate is wrong, 2 if a line is unreadable, and 3 if one is undecided.
 
 Each rule is given a ceiling and yields partitions, among them every optimal one that costs no more than the ceiling.
 Their exact costs then settle the claim. Whatever a certificate holds, it can only make a rule slow or make it fail.
-The page docs/certificates.md of kcsearch specifies the format, and proves each rule sound.
+The page docs/certificate-format.md of kcsearch specifies the format, and proves each rule sound.
 """
 
 # ruff: noqa: B905
@@ -34,7 +34,7 @@ MAX_LINE = 2**28  # bytes
 MAX_CLUSTERS = 10_000
 MAX_TABLE = 20_000_000  # numbers that a rule may hold at once
 SECONDS = 600  # for one line, by default
-UNCERTIFIED_STEPS = 3_000_000  # for an optimum without a certificate. A step takes about a microsecond
+UNCERTIFIED_STEPS = 3_000_000  # for an optimum without a certificate. A step takes under a microsecond
 ZOOM = 5_354_228_880  # lcm(1..24). So magnified, a cost loses nothing or next to nothing by rounding
 FACE = 2**60  # directions are integer points on the faces of a cube with this half-width
 WHOLE = 2**24  # the slope of a chord is an integer over this
@@ -110,7 +110,7 @@ def matrix(rows: Any) -> list[Point]:
 
 
 def fraction(text: Any) -> Fraction:
-    if not re.fullmatch(r"-?[0-9]+(/[0-9]+|\.[0-9]+)?", text):
+    if not re.fullmatch(r"-?[0-9]+(/[0-9]+|\.[0-9]{1,4000})?", text):
         raise Unreadable(f"expected a fraction such as '68/3', not {text!a:.40}")
     return Fraction(text)
 
@@ -204,8 +204,10 @@ def enumeration(problem: Problem, proof: dict) -> Iterator[Labels]:
     """Few points: place them one by one. The cost so far plus the optimum of the tail to come is a lower bound."""
     points, weights, k, ceiling, budget = zoomed(problem, proof)
     n = len(points)
-    budget.spend(n * n * (2 + len(points[0]) // 4), table=n * n)
-    pairs = [[u * v * squared(a, b) for b, v in zip(points, weights)] for a, u in zip(points, weights)]
+    pairs = []
+    for a, u in zip(points, weights):
+        budget.spend(n * (2 + len(a) // 4), table=n * n)
+        pairs.append([u * v * squared(a, b) for b, v in zip(points, weights)])
     order = []  # any order is sound. Here each point is the dearest to join to one before it
     dearness: dict[int, float] = dict.fromkeys(range(n), inf)
     while dearness:
@@ -294,7 +296,8 @@ def cones(problem: Problem, proof: dict) -> Iterator[Labels]:
     points, weights, _, ceiling, budget = turned(problem, proof)
     n = sum(weights)
     copies = [point for point, weight in zip(points, weights) for _ in range(weight)]
-    columns = [[n * value - total for value in column] for column in zip(*copies) for total in [sum(column)]]
+    totals = map(sum, zip(*copies))
+    columns = [[n * value - total for value in column] for column, total in zip(zip(*copies), totals)]  # centred, × n
     scatters = [dot(column, column) for column in columns]
     saving = floor(sum(scatters) - n * n * ceiling)  # a partition within the ceiling has at least this |v|²
     require(saving >= len(columns), "the cost is no lower than that of a single cluster")
@@ -308,7 +311,8 @@ def cones(problem: Problem, proof: dict) -> Iterator[Labels]:
             boxes.append((low, high))
     sizes = [m * (n - m) for m in range(1, n)]
     while boxes:
-        low, high = box = boxes.popleft()
+        box = boxes.popleft()
+        low, high = box
         budget.spend(10 + len(low) + n * (4 + len(low)) // 6, table=len(boxes) * len(low))
         middle = [(a + b) // 2 for a, b in zip(low, high)]
         # Within the ceiling and in this cone, s·middle is positive, and its square is at least needed × m(n − m).
@@ -363,67 +367,64 @@ def duals(problem: Problem, proof: dict) -> Iterator[Labels]:
 
 
 def gainful_clusters(problem: Problem, values: list[int], box: Box, top: int, gap: int) -> Iterator[tuple[int, int]]:
-    """Clusters, as bit masks, each with an upper bound on its gain about any centre in some part of the box.
+    """Clusters, as bit masks, each with an upper bound on its gain about the centres in some part of the box.
 
     If some cluster gains more than `top`, one such is among them. If none does, all that gain top − gap are.
-    About a centre c, a point adds dual − weight·|point − c|² = constant + 2·c·moment − weight·|c|².
+    About a centre c, a point adds dual − weight·|point − c|², the paraboloid constant − weight·|c|² + 2·c·moment.
     """
-    d = len(box[0])
-    rows = [
-        (bit, value, point, value - weight * dot(point, point), weight, *(weight * x for x in point))
-        for bit, (value, point, weight) in enumerate(zip(values, problem.points, problem.weights))
-    ]
-    stack = [(box, rows, 0, [0] * (d + 2), gap)]
+    points, weights, _, _, budget = problem
+    d = len(points[0])
+    paraboloids = [(y - w * dot(p, p), w, *(w * x for x in p)) for y, w, p in zip(values, weights, points)]
+    stack = [(box, list(range(len(points))), 0, [0] * (d + 2), gap)]
     while stack:
-        (low, high), undecided, cluster, fixed, room = stack.pop()
-        problem.budget.spend((len(undecided) + 12) * (d + 4) // 4)
-        free = []
+        (low, high), undecided, cluster, inside, room = stack.pop()
+        budget.spend((len(undecided) + 12) * (d + 4) // 4)
+        free = {}  # the points that may be in or out, each with what it risks either way
         slopes = []
         slack = 0
-        doubts = []
-        for row in undecided:
-            near = far = 0
-            for x, a, b in zip(row[2], low, high):
-                under = x - a
-                over = b - x
-                if under < over:
-                    under, over = over, under
-                far += under * under
-                if over < 0:
-                    near += over * over
-            most = row[1] - row[4] * near
-            least = row[1] - row[4] * far
+        for i in undecided:
+            near, far = squared_range(points[i], low, high)
+            most = values[i] - weights[i] * near
+            least = values[i] - weights[i] * far
             if least > room:  # to leave the point out would lose more than there is room for
-                cluster |= 1 << row[0]
-                fixed = list(map(add, fixed, row[3:]))
-            elif most >= -room:
-                # Where the point adds t, the chord slope × (t − least) lies above both t and 0.
-                slope = 0 if most <= 0 else WHOLE if least >= 0 else WHOLE * most // (most - least) + 1
-                slack -= slope * min(least, 0)
-                free.append(row)
-                slopes.append(slope)
-                doubts.append(min(most, -least))
-        chords = [dot(slopes, column) for column in list(zip(*free))[3:]] or [0] * (d + 2)
-        constant, weight, *moment = (WHOLE * total + chord for total, chord in zip(fixed, chords))
+                cluster |= 1 << i
+                inside = list(map(add, inside, paraboloids[i]))
+            elif most >= -room:  # where it adds t, the chord slope × (t − least) lies above both t and 0
+                slopes.append(0 if most <= 0 else WHOLE if least >= 0 else WHOLE * most // (most - least) + 1)
+                slack -= slopes[-1] * min(least, 0)
+                free[i] = min(most, -least)
+        columns = zip(*(paraboloids[i] for i in free), inside)
+        constant, weight, *moment = (dot([*slopes, WHOLE], column) for column in columns)
         apex = [min(max(m // max(weight, 1), a), b) for m, a, b in zip(moment, low, high)]
-        peak = constant + slack + 2 * dot(apex, moment) - weight * dot(apex, apex) + weight * d
+        peak = constant + slack - weight * dot(apex, apex) + 2 * dot(apex, moment) + weight * d  # the apex is rounded
         surplus = peak - WHOLE * (top - gap)
-        if surplus < 0 or not (free or cluster):
-            continue
-        if not free:
+        if surplus >= 0 and cluster and not free:
             yield cluster, peak // WHOLE + 1
+        if surplus < 0 or not free:
             continue
         room = min(room, surplus // WHOLE + 1)
         if weight:  # keep the part of the box in which the paraboloid is high enough
             reach = root_above(surplus // weight + 1) + 1
             low = [max(a, x - reach) for a, x in zip(low, apex)]
             high = [min(b, x + reach) for b, x in zip(high, apex)]
-        if len(free) > 2 and 2 * slack > surplus and max(map(sub, high, low)) > 1:
-            stack += [(half, free, cluster, fixed, room) for half in halves((low, high))]
+        if len(free) > 2 and 2 * slack > surplus and max(map(sub, high, low)) > 1:  # either choice is sound
+            stack += [(half, list(free), cluster, inside, room) for half in halves((low, high))]
         else:
-            row = free.pop(doubts.index(max(doubts)))
-            stack.append(((low, high), free, cluster, fixed, room))
-            stack.append(((low, high), free, cluster | 1 << row[0], list(map(add, fixed, row[3:])), room))
+            i = max(free, key=free.__getitem__)
+            del free[i]
+            stack.append(((low, high), list(free), cluster, inside, room))
+            stack.append(((low, high), list(free), cluster | 1 << i, list(map(add, inside, paraboloids[i])), room))
+
+
+def squared_range(point: Point, low: list[int], high: list[int]) -> tuple[int, int]:
+    """The least and the greatest squared distance from a point to a box."""
+    near = far = 0
+    for x, a, b in zip(point, low, high):
+        outside = a - x if x < a else x - b if x > b else 0
+        across = x - a if 2 * x > a + b else b - x
+        near += outside * outside
+        far += across * across
+    return near, far
 
 
 def covers(problem: Problem, clusters: list[tuple[int, int]], gap: int) -> Iterator[Labels]:

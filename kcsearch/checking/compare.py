@@ -14,6 +14,7 @@ import numpy as np
 
 from kcsearch.arrays import Integers, Labels
 from kcsearch.case import Case
+from kcsearch.deadline import Deadline, OutOfTime
 from kcsearch.fields import DERIVED
 from kcsearch.measures.alpha_gamma import alpha_gamma
 from kcsearch.measures.spacing import spacing
@@ -75,16 +76,25 @@ def compare(claim: Case, stated: Mapping[str, Any], *, work: int | None, timeout
         hint=claim.labels_before if is_labelled else None,
         hint_after=claim.labels_after if is_labelled else None,
     )
-    fresh = replace(measured(fresh), geometry=claim.geometry, transform=claim.transform)
-    result = Comparison(replace(fresh, column_names=claim.column_names))
+    deadline = Deadline(timeout)
+    prose: dict[str, Any] = {
+        "geometry": claim.geometry,
+        "transform": claim.transform,
+        "column_names": claim.column_names,
+    }
+    result = Comparison(replace(measured(fresh, deadline=deadline), **prose))
     if not is_labelled:
         result.faults.append(f"the labels are not a partition into {claim.k}")
         return result
     _compare_arithmetic(claim, stated, result)
-    if claim.verdict == "unproven":
-        return result
-    _compare_proofs(claim, result)
-    if not result.faults:  # the other fields are measured from the optima, so they mean nothing if those are false
+    try:
+        if claim.verdict != "unproven":
+            _compare_proofs(claim, result, deadline)
+        _compare_distances(claim, result, deadline)
+    except OutOfTime as activity:
+        result.doubts.append(f"out of time while {activity}")
+    if claim.verdict != "unproven" and not result.faults:
+        # The other fields are measured from the optima, so they mean nothing if those are false.
         _compare_gap(claim, "before", result, timeout)
         _compare_gap(claim, "after", result, timeout)
         _compare_strength(claim, result)
@@ -107,12 +117,6 @@ def _compare_arithmetic(claim: Case, stated: Mapping[str, Any], result: Comparis
     result.expect("moved", claim.moved, moved(claim.labels_before, claim.labels_after))
     for derived in DERIVED:
         result.expect(derived.name, stated.get(derived.name), getattr(claim, derived.name))
-    if claim.alpha is not None or claim.gamma is not None:
-        alpha, gamma = alpha_gamma(claim.before, claim.labels_before)
-        result.expect("alpha", claim.alpha, alpha)
-        result.expect("gamma", claim.gamma, gamma)
-    if claim.spacing is not None:
-        result.expect("spacing", claim.spacing, spacing(claim.before, claim.after))
     for name in ("strength", "gap_before", "gap_after"):
         if (getattr(claim, name) or 0) < 0:
             result.faults.append(f"{name} cannot be negative")
@@ -120,14 +124,25 @@ def _compare_arithmetic(claim: Case, stated: Mapping[str, Any], result: Comparis
         result.faults.append(f"a case that is {claim.verdict} cannot be immune")
 
 
-def _compare_proofs(claim: Case, result: Comparison) -> None:
+def _compare_distances(claim: Case, result: Comparison, deadline: Deadline) -> None:
+    """The fields that take all pairs of points, and so may run out of time."""
+    if claim.alpha is not None or claim.gamma is not None:
+        alpha, gamma = alpha_gamma(claim.before, claim.labels_before, deadline)
+        result.expect("alpha", claim.alpha, alpha)
+        result.expect("gamma", claim.gamma, gamma)
+    if claim.spacing is not None:
+        found = result.fresh.spacing or spacing(claim.before, claim.after, deadline=deadline)
+        result.expect("spacing", claim.spacing, found)
+
+
+def _compare_proofs(claim: Case, result: Comparison, deadline: Deadline) -> None:
     """What the solver refutes. Even an unfinished proof may have met a cheaper partition."""
     fresh = result.fresh
     if fresh.verdict not in (claim.verdict, "unproven"):
         reason = f": {fresh.note}" if fresh.note else ""
         result.faults.append(f"the verdict is {fresh.verdict}, not {claim.verdict}{reason}")
     elif fresh.verdict == "unproven" and claim.verdict in ("violation", "consistent"):
-        if worst_pair(claim.before, claim.after, claim.labels_before):
+        if worst_pair(claim.before, claim.after, claim.labels_before, deadline):
             result.faults.append("not a Γ-transform")
         is_beaten = claim.cost_after < cost(claim.after, claim.labels_before)
         if is_beaten != (claim.verdict == "violation"):
@@ -171,7 +186,8 @@ def _compare_gap(claim: Case, side: str, result: Comparison, timeout: float | No
         result.expect(name, stated, found)
     else:  # every search for a runner-up tries the moves of one point
         most = _or_infinite(runner_up_gap(best, single_move_cost(X, labels)))
-        result.expect(name, stated, found if stated > most and not _is_close(stated, most) else stated)
+        if stated > most and not _is_close(stated, most):
+            result.faults.append(f"{name} is at most {found}, not {stated}")
 
 
 def _or_infinite(value: float | None) -> float:
@@ -196,7 +212,7 @@ def _compare_hit_rates(claim: Case, result: Comparison) -> None:
         if stated is None:
             continue
         if found is None:
-            result.doubts.append(f"the case is too large to measure {name}")
+            result.doubts.append(f"{name} could not be measured in time")
             continue
         mean = (stated + found) / 2
         standard_error = math.sqrt(2 * mean * (1 - mean) / HIT_RATE_RUNS)

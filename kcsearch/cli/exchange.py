@@ -71,6 +71,11 @@ def _certified(lines: Iterable[str], timeout: float, trouble: Counter[str]) -> I
     """Every line, with as much of a certificate as can be made. False cases are counted in `trouble`."""
     from kcsearch.proof.certificates import Refuted, case_certificate, certified_sides
 
+    done = 0
+
+    def report(_: str) -> None:
+        status.count(done)
+
     with StatusLine() as status:
         for done, line in enumerate(lines):
             status.count(done)
@@ -78,7 +83,7 @@ def _certified(lines: Iterable[str], timeout: float, trouble: Counter[str]) -> I
             case = kcsearch.Case.from_json(record)
             if case.verdict != "unproven":
                 try:
-                    record["certificate"] = case_certificate(case, timeout, lambda _, done=done: status.count(done))
+                    record["certificate"] = case_certificate(case, timeout, report)
                 except Refuted as error:
                     status.note(f"{case.id} is false, and has no certificate: {error}")
                     trouble["false"] += 1

@@ -1,6 +1,5 @@
 """Importing cases from elsewhere. A verdict is stored only if the stand-alone checker confirms it."""
 
-import json
 import os
 import shutil
 import sys
@@ -11,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from kcsearch.case import Case
-from kcsearch.checking.records import Claim, parse_claim, read_claims
+from kcsearch.checking.records import Claim, read_claims
 from kcsearch.checking.reprove import as_found
 from kcsearch.checking.verify import examine
 from kcsearch.errors import InputError
@@ -19,8 +18,6 @@ from kcsearch.outputs import SQLITE_HEADER
 from kcsearch.store.location import Location, is_url, locate
 from kcsearch.store.queries import source_lines
 from kcsearch.store.writing import store_cases
-
-UNCONFIRMED = "it was imported as {verdict}, which could not be confirmed: {doubts}"
 
 
 @dataclass
@@ -109,7 +106,9 @@ def import_cases(
     return result
 
 
-def _accept(claim: Claim, result: Imported, timeout: float | None, progress: Callable[[str], None]) -> Case | None:
+def _accept(
+    claim: Claim, result: Imported, timeout: float | None, progress: Callable[[str], None], is_ours: bool = False
+) -> Case | None:
     """The case to store for a claim, if any. What is rejected or undecided is noted in `result`."""
     case = claim.case
     assert case is not None
@@ -121,17 +120,19 @@ def _accept(claim: Claim, result: Imported, timeout: float | None, progress: Cal
     if comparison.faults:
         result.rejected.append({"id": claim.stated.get("id") or case.id, "faults": "; ".join(comparison.faults)})
         return None
-    fresh = comparison.fresh
+    fresh = as_found(case, comparison)
+    if case.verdict != "unproven" and not comparison.doubts:
+        is_reproduced = fresh.verdict == case.verdict and fresh.after_proven == case.after_proven
+        return fresh if is_reproduced else replace(case, spacing=fresh.spacing)
+    if fresh.verdict != "unproven" and not is_ours:
+        # The solver's own case may claim more, or drop a field that is in doubt. It too needs the checker's word.
+        stated = fresh.to_json() | {"certificate": claim.stated.get("certificate")}
+        return _accept(Claim(claim.where, stated, fresh), result, timeout, progress, is_ours=True)
     if case.verdict == "unproven":
-        if fresh.verdict == "unproven":
-            return fresh
-        return _accept(parse_claim(json.dumps(fresh.to_json()), claim.where), result, timeout, progress)
-    if comparison.doubts:
-        result.undecided.append(case.id)
-        note = UNCONFIRMED.format(verdict=case.verdict, doubts="; ".join(comparison.doubts))
-        return replace(fresh, verdict="unproven", immune=None, after_proven=None, note=note)
-    is_reproduced = (fresh.verdict, fresh.after_proven is False) == (case.verdict, case.after_proven is False)
-    return as_found(case, comparison) if is_reproduced else case
+        return fresh
+    result.undecided.append(case.id)
+    note = f"it was imported as {case.verdict}, which could not be confirmed: {'; '.join(comparison.doubts)}"
+    return replace(fresh, verdict="unproven", immune=None, after_proven=None, note=note)
 
 
 def _as_file(source: str, copy: Path) -> Path:

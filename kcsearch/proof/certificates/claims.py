@@ -128,5 +128,5 @@ def certify_optimum(
                 "certificate": {"format": FORMAT, "proof": proof},
             }
         timeout = timeout and timeout * FALLBACK_SHARE
-    bound, reason = prove_bound(X, found.labels, found.lower_bound, Deadline(timeout, progress))
+    bound, reason = prove_bound(X, found, Deadline(timeout, progress))
     return claim | {"unique": None, "lower_bound": str(bound), "certificate": {"format": FORMAT, "proof": reason}}

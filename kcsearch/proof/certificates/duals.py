@@ -9,6 +9,7 @@ from bisect import bisect_right
 from fractions import Fraction
 from functools import partial
 from math import ceil, floor, isqrt, sqrt
+from operator import mul
 
 import numpy as np
 
@@ -163,7 +164,7 @@ class TreeWriter:
             Fraction(value) * self.scale + int(low)
             for value, low in zip(self.near.frame.origin, self.near.low, strict=True)
         ]
-        place = floor(Fraction(cut) * (self.scale << AXIS_BITS) + dot(self.axes[axis], origin))
+        place = floor(Fraction(cut) * (self.scale << AXIS_BITS) + sum(map(mul, self.axes[axis], origin)))
         if self.near.X is self.problem.X:
             return place
         narrowed, original = (

@@ -1,64 +1,86 @@
-"""Proofs by the rule `parts`: a lower bound for any size, from the optima of disjoint samples."""
+"""Proofs by the rule `parts`: a lower bound for any size, from the optima of disjoint samples.
 
-from collections.abc import Iterator
+The points are first dealt into small samples. Then pairs of samples are merged, which can only raise the bound, until
+the samples are too hard or time ends.
+"""
+
+import json
+from collections import deque
+from collections.abc import Callable
 from fractions import Fraction
 from math import floor
+from typing import NamedTuple
 
 import numpy as np
 
-from kcsearch.checker.check import ZOOM, Undecided
+from kcsearch.arrays import Integers, Labels
+from kcsearch.checker.check import MAX_LINE
 from kcsearch.deadline import Deadline
-from kcsearch.proof.certificates.trials import OutOfSteps, Proof, Trials
-from kcsearch.proof.solver.portfolio import optimum
+from kcsearch.proof.certificates.trials import Proof
+from kcsearch.proof.solver.portfolio import SAMPLE_WORK, optimum
 from kcsearch.proof.solver.problem import Problem
 
-SAMPLE_WORK = 50_000  # of the solver, for one sample: the checker could not follow a longer search
-SAMPLE_STEPS = 1_000_000
+SPARE_POINTS = 9  # beyond k, in the first samples
+SAMPLE_SECONDS = 10  # to certify one
+MAX_BYTES = MAX_LINE // 4  # of all their proofs
 GRID = 1024  # bounds are rounded down to multiples of one over this, so that their sum stays short
 
+Prover = Callable[[Integers, Labels, Deadline], tuple[Proof, bool] | None]
 
-def sample_bounds(problem: Problem, deadline: Deadline) -> Iterator[tuple[Fraction, Proof]]:
-    """Bounds with their proofs, from ever larger samples, until these are too hard or time ends.
+
+class Part(NamedTuple):
+    """A sample, and the proof of a bound on its optimum."""
+
+    rows: Labels
+    bound: Fraction
+    proof: Proof
+
+
+def sample_bound(problem: Problem, goal: Fraction, prove: Prover, deadline: Deadline) -> tuple[Fraction, Proof]:
+    """A lower bound from samples, with its proof.
 
     Parameters
     ----------
     problem
         The points and k.
-    deadline
-        When it passes, the samples that are done give the last bound.
+    goal, deadline
+        It stops at either.
+    prove
+        Certifies the optimum of a sample.
 
-    Yields
-    ------
+    Returns
+    -------
     bound : Fraction
     proof : dict
     """
     shuffled = np.random.default_rng(0).permutation(problem.n)
-    size = problem.k + 8
-    while size < problem.n and deadline.left() != 0:
-        samples = np.array_split(shuffled, -(-problem.n // size))
-        parts = []
-        for rows in samples:
-            part = _part(problem, rows, deadline)
-            if part is None:
-                break
-            parts.append(part)
-        yield sum((Fraction(part["bound"]) for part in parts), Fraction(0)), _proof(parts)
-        if len(parts) < len(samples):
-            return
-        size += size // 3
+    undealt = np.array_split(shuffled, -(-problem.n // (problem.k + SPARE_POINTS)))
+    parts: deque[Part] = deque()
+    total = Fraction(0)
+    written = 0
+    while total < goal and (undealt or len(parts) > 2) and written < MAX_BYTES and deadline.left() != 0:
+        deadline.report("certifying a bound from samples")
+        merged = [] if undealt else [parts[0], parts[1]]
+        rows = undealt.pop() if undealt else np.concatenate([part.rows for part in merged])
+        part = _solved(problem, rows, prove, deadline)
+        if part is None:
+            break
+        for _ in merged:
+            total -= parts.popleft().bound
+        parts.append(part)
+        total += part.bound
+        written += len(json.dumps(part.proof))
+    inverse = problem.distinct.inverse
+    listed = [{"points": inverse[rows].tolist(), "bound": str(bound), "proof": proof} for rows, bound, proof in parts]
+    return total, {"rule": "parts", "parts": listed, "steps": sum(part.proof.get("steps", 0) for part in parts)}
 
 
-def _part(problem: Problem, rows: np.ndarray, deadline: Deadline) -> Proof | None:
+def _solved(problem: Problem, rows: Labels, prove: Prover, deadline: Deadline) -> Part | None:
     X = problem.X[rows]
-    bound = optimum(X, problem.k, work=SAMPLE_WORK).lower_bound if len(rows) > problem.k else Fraction(0)
-    bound = Fraction(floor(bound * GRID), GRID)
-    try:
-        proof = Trials(X, problem.k, deadline).bound({"rule": "enumeration", "zoom": ZOOM}, bound, SAMPLE_STEPS)
-    except (OutOfSteps, Undecided):
-        return None
-    return {"points": problem.distinct.inverse[rows].tolist(), "bound": str(bound), "proof": proof}
-
-
-def _proof(parts: list[Proof]) -> Proof:
-    steps = sum(part["proof"].pop("steps") for part in parts)
-    return {"rule": "parts", "parts": parts, "steps": steps}
+    if len(rows) <= problem.k:
+        return Part(rows, Fraction(0), {})
+    found = optimum(X, problem.k, work=SAMPLE_WORK)
+    seconds = deadline.left()
+    sample_deadline = Deadline(SAMPLE_SECONDS if seconds is None else min(seconds, SAMPLE_SECONDS))
+    proven = prove(X, found.labels, sample_deadline) if found.proven else None
+    return None if proven is None else Part(rows, Fraction(floor(found.cost * GRID), GRID), proven[0])
