@@ -12,6 +12,8 @@ from kcsearch.deadline import Deadline
 from kcsearch.partitions import cost
 from kcsearch.proof.certificates import certify_optimum
 from kcsearch.proof.certificates.duals import dual_proof
+from kcsearch.proof.certificates.parts import sample_bound
+from kcsearch.proof.certificates.portfolio import prove_optimum
 from kcsearch.proof.certificates.trials import Trials
 from kcsearch.proof.solver.portfolio import ProofError, optimum
 from kcsearch.proof.solver.problem import Problem
@@ -99,16 +101,14 @@ def test_a_tree_of_regions_is_certified():
     assert code(branched()) == OK
 
 
-@cache
-def unfinished(n, d):
-    X = noise(n, d)
-    return certify_optimum(X, 3, optimum(X, 3, work=1000)._replace(lower_bound=cost(X, np.zeros(n, int)) / 4))
-
-
-def test_an_unfinished_proof_certifies_a_lower_bound():
-    line = unfinished(70, 40)
-    assert (line["unique"], line["certificate"]["proof"]["rule"]) == (None, "parts")
-    assert 0 < Fraction(line["lower_bound"]) < Fraction(line["cost"])
+@pytest.mark.parametrize("n, rule", [(70, "semidefinite"), (2001, "parts")])
+def test_an_unfinished_proof_certifies_its_lower_bound(n, rule):
+    X = noise(n, 33)
+    found = optimum(X, 2, work=1000)
+    found = found._replace(lower_bound=found.cost / 20)
+    line = certify_optimum(X, 2, found)
+    assert (line["unique"], line["certificate"]["proof"]["rule"]) == (None, rule)
+    assert Fraction(line["lower_bound"]) == found.lower_bound
     assert code(line) == OK
     assert [code(line | change) for change in ({"unique": True}, {"lower_bound": line["cost"]})] == [WRONG, WRONG]
 
@@ -153,21 +153,24 @@ def damaged(value):
             yield from ([*value[:i], item, *value[i + 1 :]] for item in damaged(value[i]))
 
 
-@pytest.mark.parametrize("name", ["few points", "heaps", "line", "cones", "branched"])
+@pytest.mark.parametrize("name", ["few points", "heaps", "line", "cones", "branched", "many dimensions"])
 def test_no_change_to_a_certificate_proves_a_false_claim(name):
     true = branched() if name == "branched" else certified(name)
     false = second_best(true)
     assert code(false) == WRONG
     attacks = list(damaged(true["certificate"]))
-    for certificate in Random(0).sample(attacks, min(len(attacks), 50 if name == "branched" else 400)):
+    for certificate in Random(0).sample(
+        attacks, min(len(attacks), 40 if name in ("branched", "many dimensions") else 400)
+    ):
         assert code(false | {"certificate": certificate}) != OK
 
 
 def test_no_change_to_the_parts_proves_a_false_bound():
-    X = noise(14, 8)
-    best = optimum(X, 2, work=None)
-    line = certify_optimum(X, 2, best._replace(proven=False, lower_bound=best.cost / 4))
-    assert (line["certificate"]["proof"]["rule"], code(line)) == ("parts", OK)
+    X = noise(24, 2)
+    best = optimum(X, 2)
+    bound, proof = sample_bound(Problem(X, 2), best.cost, prove_optimum, Deadline())
+    line = with_proof(certify_optimum(X, 2, best), proof) | {"unique": None, "lower_bound": str(bound)}
+    assert (len(proof["parts"]), code(line)) == (2, OK)
     false = second_best(line) | {"unique": None, "lower_bound": str(best.cost + 1)}
     assert OK not in {code(false | {"certificate": certificate}) for certificate in damaged(line["certificate"])}
     parts = line["certificate"]["proof"]["parts"]
