@@ -1,8 +1,8 @@
 """The part of a trial that is in floats: attempts, from a geometry or from the archive, until its work is spent."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,13 +16,15 @@ from kcsearch.space.moves.changes import Move, in_dimensions, nudge, resized, si
 from kcsearch.space.moves.far_points import core, with_far_points
 from kcsearch.space.moves.plant import Plant
 from kcsearch.space.moves.programme import is_small
+from kcsearch.space.placement import enforce
 from kcsearch.space.refinement import refine
-from kcsearch.space.rivals import assess
+from kcsearch.space.rivals import assess, cost
 
 TRIAL_WORK = 20_000  # many times what the sampler spends on choosing a trial, and the driver on storing it
 ATTEMPT_WORK = 500  # drawing or changing a layout
 PARENT_DECAY = 0.35  # the chance that the best elite is the parent; else, the same for the next
 NEIGHBOURS = 3  # a borrowed parent comes from the nearest of so many random cells
+STRENGTHENING = 0.25
 OVERSIZE = (1.5, 4)  # times n: the size of a draw that is then to be shrunk, in a cell that has found nothing
 
 
@@ -49,6 +51,9 @@ class Attempts:
     def __post_init__(self) -> None:
         self.n, self.d, self.k = self.cell
         self.goal = self.question.goal
+        bound = self.question.objective.bound
+        self._most = bound(self.n, self.d + self.goal.extra_dimensions, self.k) if bound else math.inf
+        self._counts_points = self.question.objective.counts_points
         # The programme knows no bounds, and moves every site as it likes.
         self.may_weigh = self.transform == families.FREE and not self.goal.bounds
 
@@ -61,52 +66,68 @@ class Attempts:
         weighs &= self.may_weigh
         n = round(self.n * self.rng.uniform(*OVERSIZE)) if weighs and is_stuck else self.n
 
-        def attempt() -> Candidate | None:
+        def attempt() -> Iterator[Candidate | None]:
             layout = sample(n)
             if weighs and layout.after is not None and layout.labels is not None and layout.rival is not None:
-                return self._improve(Plant(layout.points, layout.after, layout.weights, layout.labels, layout.rival))
+                plant = Plant(layout.points, layout.after, layout.weights, layout.labels, layout.rival)
+                plant = in_dimensions(plant, self.d, self.goal.extra_dimensions)
+                as_it_is = self._as_it_is(plant)
+                yield as_it_is
+                # Refinement would leave many near ties among so many sites, and those are hard to prove.
+                if is_small(plant) or not (as_it_is and violates(as_it_is) and as_it_is.moved >= plant.moved):
+                    yield self._improve(plant)
+                return
             candidate = self._refine(layout)
+            yield candidate
             if weighs and candidate and violates(candidate):
-                improved = self._weigh(Plant.of_candidate(candidate, self.d))
-                return improved or candidate
-            return candidate
+                yield self._weigh(Plant.of_candidate(candidate, self.d))
 
         return self._best(attempt)
 
     def move(self, move: Move) -> Found | None:
         """The best of a move's results, each from a parent of its own."""
 
-        def attempt() -> Candidate | None:
+        def attempt() -> Iterator[Candidate | None]:
             parent = self._parent(move.borrows, self.k - move.adds)
             if parent and move.joins:
                 second = self._parent(move.borrows, self.k - parent.k)
                 parent = second and side_by_side(parent, second)
             child = parent and move.change(parent, self.rng)
-            if child is None:
-                return None
-            is_oversized = NEAR < self.archive.record(self.cell) <= 0 and self.may_weigh
-            child = child if is_oversized else resized(child, self._core_points(child), self.rng)
-            return child and self._improve(child)
+            may_be_oversized = NEAR < self.archive.record(self.cell) <= 0 and self.may_weigh
+            if child and not (may_be_oversized and child.n > self._core_points(child)):
+                child = resized(child, self._core_points(child), self.rng)
+            if child:
+                yield self._improve(child)
 
         return self._best(attempt)
 
     def lift(self, donor: Elite) -> Found | None:
-        """The better of another cell's record as it is, and of what refinement makes of it here."""
-        plant = self._unpack(donor)
-        plant = plant and resized(plant, self._core_points(plant), self.rng)
+        """Another cell's record as it is, or else what refinement makes of it here."""
+        parent = self._unpack(donor)
+        plant = parent and resized(parent, self._core_points(parent), self.rng)
         if plant is None:
             return None
-        as_it_is = self._found(self._assess(plant)) if self.transform == families.FREE else None
-        refined = self._best(lambda: self._improve(nudge(plant, self.rng)))
-        return max(filter(None, [as_it_is, refined]), key=lambda found: found.value, default=None)
 
-    def _best(self, attempt: Callable[[], Candidate | None]) -> Found | None:
-        found = []
+        def attempt() -> Iterator[Candidate | None]:
+            if self.transform == families.FREE:
+                yield self._as_it_is(plant)
+            yield self._improve(nudge(plant, self.rng))
+
+        return self._best(attempt, enough=math.floor(donor.value) if self._counts_points else donor.value)
+
+    def _best(self, attempt: Callable[[], Iterator[Candidate | None]], enough: float = math.inf) -> Found | None:
+        """Repeat an attempt until the work is spent, or until a result is `enough` or meets the cell's bound anew."""
+        if self._most > max(self.archive.record(self.cell), 0):
+            enough = min(enough, self._most)
+        best = None
         while self.effort.work < TRIAL_WORK:
             self.effort.work += ATTEMPT_WORK
-            if candidate := attempt():
-                found.append(self._found(candidate))
-        return max(found, key=lambda each: each.value, default=None)
+            for found in map(self._found, filter(None, attempt())):
+                if best is None or found.value > best.value:
+                    best = found
+                if best.value >= enough:
+                    return best
+        return best
 
     def _found(self, candidate: Candidate) -> Found:
         whole = with_far_points(candidate, self.k, self.d)
@@ -152,18 +173,29 @@ class Attempts:
         if plant.n > n:
             weighed = weighing.fewest(plant, n, n + self._spare_points(bar), self.rng, self.effort)
         else:
-            least = 0 if self.question.is_opaque else int(max(bar, 0))
+            # Most attempts must move more points than their niche's best. The others may be stronger instead.
+            least = int(max(bar, 0)) + (self.rng.random() > STRENGTHENING)
+            least = 0 if self.question.is_opaque else min(least, self._most)
             weighed = weighing.most_moved(plant, least, self.rng, self.effort)
-        return weighed and self._assess(weighed)
+        return weighed and self._as_it_is(weighed)
 
     def _spare_points(self, bar: float) -> int:
         """How many points too many a violation may have, and still be worth more than `bar`."""
         spare = np.arange(1, round(OVERSIZE[1] * self.n))
         return int(np.sum([near_miss(points / self.n) > bar for points in spare]))
 
-    def _assess(self, plant: Plant) -> Candidate:
+    def _as_it_is(self, plant: Plant) -> Candidate | None:
+        """The candidate that a plant is once its distances are right."""
         before = np.pad(plant.before, ((0, 0), (0, self.goal.extra_dimensions)))
-        return assess(before, plant.after, plant.weights, plant.labels, self.effort)
+        after = enforce(before, plant.after, plant.labels)
+        if after is None:
+            return None
+        candidate = assess(before, after, plant.weights, plant.labels, self.effort)
+        # Restarts seldom find a rival in which none of many outlying points has a centre.
+        drop = 1 - cost(after, plant.weights, plant.rival) / cost(after, plant.weights, plant.labels)
+        if drop > max(candidate.drop, 0) and plant.rival.max() + 1 == plant.k:
+            return replace(candidate, rival=plant.rival, drop=drop, moved=plant.moved)
+        return candidate
 
     def _refine(self, layout: Layout) -> Candidate | None:
         is_planted = layout.labels is not None and layout.rival is not None

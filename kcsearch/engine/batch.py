@@ -15,6 +15,7 @@ from kcsearch.engine.own_data.points import OwnData
 from kcsearch.engine.proposals import FRESH, Sampler
 from kcsearch.engine.question import NEAR, WORST, Question
 from kcsearch.engine.schedule import trial_numbers
+from kcsearch.engine.shares import SPREAD, Shares
 from kcsearch.engine.spec import Spec
 from kcsearch.kernels.kmeans import kmeans
 from kcsearch.proof.solver import portfolio
@@ -49,6 +50,7 @@ class Batch:
         self._geometries = {} if spec.data else {name: spec.load_geometry(name) for name in spec.geometries()}
         self._data = memory.optimum and OwnData(spec, memory.optimum)
         self._judge = Judge(self._question, self._archive, self._data)
+        self._shares = Shares()
         self._has_lifted = False
 
     def run_trial(self) -> tuple[Trial, Case | None]:
@@ -72,6 +74,8 @@ class Batch:
         score = float(self._question.score(outcome.value, origin.cell[0]))
         self._sampler.tell(score, outcome.gain)
         self._atlas.count_trial(origin.cell, outcome.value if outcome.gain == RECORD_GAIN else None)
+        is_leading = outcome.gain == RECORD_GAIN
+        self._shares.count(origin.geometry if move == FRESH else move, effort.work, is_leading)
         case_id = outcome.case.id if outcome.case else None
         trial = Trial(number, params, None if error else score, effort.candidates, case_id, error, outcome.shortfall)
         return trial, outcome.case
@@ -97,12 +101,17 @@ class Batch:
         if lift:
             return Origin(lift.cell, SITES, self._move_transform(lift.cell, rng), False), LIFT, lift.donor
         cell = self._atlas.choose(rng)
-        move = self._sampler.choose_move(rng) if self._has_moves and any(self._archive) else FRESH
-        if move != FRESH and (self._archive[cell] or MOVES[move].borrows):
+        due = SPREAD if SPREAD in self._geometries and self._shares.is_spread_due() else None
+        move = self._sampler.choose_move(rng) if self._has_moves and any(self._archive) and not due else FRESH
+        if move != FRESH and (self._archive[cell] or MOVES[move].borrows) and self._shares.allows(move):
             return Origin(cell, SITES, self._move_transform(cell, rng), False), move, None
-        geometry, transform = self._sampler.choose_families(rng)
+        geometry, transform = self._sampler.choose_families(rng, due, self._allows_geometry)
         n, d, k = cell
         return Origin((n, families.only_d(self._transforms[transform]) or d, k), geometry, transform, True), FRESH, None
+
+    def _allows_geometry(self, name: str) -> bool:
+        """Without moves, the user has named the geometries, and there is nothing to save work for."""
+        return not self._has_moves or self._shares.allows(name)
 
     def _move_transform(self, cell: Cell, rng: np.random.Generator) -> str:
         """A move needs `free` to do well, but keeps to the transforms that the user allows."""

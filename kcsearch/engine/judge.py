@@ -14,6 +14,8 @@ from kcsearch.limits import FLOAT32_EXACT
 from kcsearch.measures.statistics import measured
 from kcsearch.proof.verdict import decide
 from kcsearch.space.layout import Candidate
+from kcsearch.space.moves.far_points import core
+from kcsearch.space.moves.plant import Plant
 from kcsearch.space.snapping import snap
 
 VIOLATION_WORK = 500_000  # for the proof of each side; `prove` can spend more later
@@ -113,6 +115,8 @@ class Judge:
             self._disappointed.add(self._promise(found, origin))
         if self._leads_kind(value, found, origin):
             self._best_of_kind[self._kind(found, origin)] = value
+        if case.moved != found.candidate.moved and not self._data:  # the restarts had missed the optimum after
+            found = found._replace(core=core(Plant.of_case(case, origin.cell[1])))
         gain = self._offer(found, origin, value)
         if shortfall:
             return Outcome(value, None, shortfall.words, gain)
@@ -179,4 +183,5 @@ def _decide(candidate: Candidate, largest: int, work: int) -> Case | None:
     if snapped is None:
         return None
     before, after, labels = snapped
-    return decide(before, after, int(labels.max()) + 1, distinct=True, work=work, hint=labels)
+    rival = candidate.rival.repeat(candidate.weights) if violates(candidate) else None
+    return decide(before, after, int(labels.max()) + 1, distinct=True, work=work, hint=labels, hint_after=rival)

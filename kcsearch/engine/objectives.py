@@ -15,10 +15,12 @@ from kcsearch.arrays import Floats, Integers, Labels
 from kcsearch.bounds import most_moved
 from kcsearch.case import Case
 from kcsearch.errors import InputError
+from kcsearch.limits import FLOAT32_EXACT
 from kcsearch.measures.alpha_gamma import alpha_gamma
 from kcsearch.measures.spacing import spacing
 from kcsearch.proof.separation import separation
 from kcsearch.rounding import unit_floats
+from kcsearch.space import steering
 from kcsearch.space.layout import Aim, Candidate, Effort
 from kcsearch.space.traps import THOROUGH, hardness
 
@@ -27,7 +29,7 @@ HARDNESS_WORK = 50_000  # sites × restarts for one estimate
 LEAST_RESTARTS = 64
 # Hardness in this range would show as a hit rate of 0, though many restarts hit the optimum or nearly do.
 SHALLOW = (-0.01, 0.05)
-SPACING_GRID = 2**30  # fine enough for any spacing that snapping leaves
+HEAP_SPACING = 1 / FLOAT32_EXACT  # about what snapping gives a heap
 
 
 @dataclass(frozen=True)
@@ -56,19 +58,6 @@ def above_zero(number: float) -> float:
     """Maps all numbers to positive ones, in the same order."""
     number = float(np.clip(number, -LARGEST, LARGEST))
     return 1 + number if number >= 0 else 1 / (1 - number)
-
-
-def candidate_gamma(candidate: Candidate) -> float:
-    """The γ of Γ."""
-    return _gamma(*_points(candidate))
-
-
-def candidate_spacing(candidate: Candidate) -> float:
-    """The spacing, which is as good as 0 where a site is a heap."""
-    if candidate.weights.max() > 1:
-        return 1 / SPACING_GRID
-    sides = (candidate.before, candidate.after)
-    return spacing(*(np.rint(side * SPACING_GRID / abs(side).max()).astype(np.int64) for side in sides))
 
 
 def _points(candidate: Candidate) -> tuple[Floats, Labels]:
@@ -120,7 +109,7 @@ OBJECTIVES = {
     "gamma": Objective(
         aim="separation",
         value=lambda case: _gamma(case.before, case.labels_before),
-        estimate=lambda candidate, _: candidate_gamma(candidate),
+        estimate=lambda candidate, _: min(steering.estimate(candidate, "gamma"), LARGEST),
         sort="gamma",
         step=0.002,
         balance_competes=True,
@@ -134,7 +123,7 @@ OBJECTIVES = {
     "spacing": Objective(
         aim="spacing",
         value=lambda case: spacing(case.before, case.after),
-        estimate=lambda candidate, _: candidate_spacing(candidate),
+        estimate=lambda candidate, _: max(steering.estimate(candidate, "spacing"), HEAP_SPACING),
         sort="spacing",
         step=1e-5,
     ),

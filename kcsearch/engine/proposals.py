@@ -1,7 +1,7 @@
 """Optuna's choices in a trial: a move or a fresh draw, then the families, then the parameters that they ask for."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import ceil
 from typing import Any
 
@@ -26,6 +26,9 @@ GOOD = 0.8
 RELEARN = 64  # trials; TPE scans a whole study, so after so many each starts again from what is worth remembering
 TAUGHT = 8  # of the best draws, and as many of the latest, pass to later batches
 TAUGHT_MOVES = 32
+OPENING = {"folds": 0.5}  # the first trial of a search tries as many pieces as its dimension usually allows
+
+Families = tuple[str, str]  # a geometry and a transform
 
 _MOVES = "moves"
 _FAMILIES = "families"
@@ -40,6 +43,7 @@ class Sampler:
     def __init__(self, spec: Spec, batch: int, memory: Memory, moves: Sequence[str]) -> None:
         self._fixed = spec.fixed
         self._memory = memory
+        self._opens_search = batch == 0
         self._choices = {"move": (FRESH, *moves), "geometry": spec.geometries(), "transform": spec.transforms()}
         seeds = np.random.default_rng([spec.seed, batch, 0, 1]).integers(2**32, size=3).tolist()
         self._random = RandomSampler(seeds[0])
@@ -63,18 +67,27 @@ class Sampler:
         self._open_move = _ask(self._study(_MOVES), self._random if rng.random() < VARYING else self._guide)
         return self._open_move.suggest_categorical("move", self._choices["move"])
 
-    def choose_families(self, rng: np.random.Generator) -> tuple[str, str]:
-        """A geometry and a transform. Each batch opens with the first of both, which hold the records."""
+    def choose_families(self, rng: np.random.Generator, given: str | None, allows: Callable[[str], bool]) -> Families:
+        """A geometry that `allows` accepts, or the `given` one, and a transform.
+
+        Each batch opens with the first of both, which hold the records. They also stand in for a choice that is barred.
+        """
         study = self._study(_FAMILIES)
-        if not self._draws:
-            study.enqueue_trial({name: self._choices[name][0] for name in ("geometry", "transform")})
+        first = self._choices["geometry"][0]
+        if given or not self._draws:
+            study.enqueue_trial({"geometry": given or first, "transform": self._choices["transform"][0]})
         families = _ask(study, self._random if rng.random() < VARYING else self._family_guide)
         geometry = families.suggest_categorical("geometry", self._choices["geometry"])
+        if not given and geometry != first and not allows(geometry):
+            study.tell(families, state=optuna.trial.TrialState.FAIL)
+            return self.choose_families(rng, first, allows)
         transform = families.suggest_categorical("transform", self._choices["transform"])
         study = self._study((geometry,))
         successes = sum(trial.value > NEAR for trial in study.get_trials(deepcopy=False) if trial.value is not None)
         # Among misses alone TPE would settle on an arbitrary one, and among successes on the commonest kind.
         explores = successes < SUCCESSES or rng.random() < EXPLORING
+        if self._opens_search and not self._draws:
+            study.enqueue_trial(OPENING)
         self._open = [families, _ask(study, self._random if explores else self._guide)]
         return geometry, transform
 

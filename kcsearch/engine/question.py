@@ -4,30 +4,19 @@ Values put all results on one scale. A success is worth its objective's value, w
 falls short of a hypothesis, or that has too many points, lies between `NEAR` and 0. Any other miss lies below.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from kcsearch.case import Case
-from kcsearch.engine.objectives import candidate_gamma, candidate_spacing
 from kcsearch.engine.spec import Spec
 from kcsearch.measures.hypothesis import Bound
+from kcsearch.space import steering
 from kcsearch.space.layout import Candidate, Effort, Goal
 
 LEAST_MARGIN = 1e-5  # a thinner one is a tie that rounding tipped
 NEAR = -0.001
 WORST = -1.0
-
-# For each measure that a `Bound` can name, its value on a candidate.
-_ESTIMATES: dict[str, Callable[[Candidate], float]] = {
-    "alpha": lambda candidate: np.bincount(candidate.labels, candidate.weights).min() / candidate.weights.sum(),
-    "gamma": candidate_gamma,
-    "spacing": candidate_spacing,
-    "strength": lambda candidate: candidate.margin,
-    "share": lambda candidate: candidate.moved / candidate.weights.sum(),
-    "moved": lambda candidate: candidate.moved,
-}
 
 
 class Shortfall(NamedTuple):
@@ -67,7 +56,7 @@ class Question:
         """The value that a candidate promises in a cell of n points."""
         if not self.is_promising(candidate):
             return _miss(candidate)
-        shortfall = sum(bound.shortfall(_ESTIMATES[bound.name](candidate)) for bound in self.goal.bounds)
+        shortfall = sum(bound.shortfall(steering.estimate(candidate, bound.name)) for bound in self.goal.bounds)
         shortfall += candidate.weights.sum() / n - 1
         if shortfall > 0:
             return near_miss(float(shortfall)) if self.objective.needs_violation else WORST

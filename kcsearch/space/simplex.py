@@ -10,25 +10,28 @@ import numpy as np
 from kcsearch.arrays import Floats
 from kcsearch.space.geometries import apportion
 from kcsearch.space.layout import Ask, Layout
+from kcsearch.space.moves.far_points import outward_stretch
 
 REPULSIONS = 12
+SHRINKING = 0.999  # so that on a simplex, where all distances are equal, the layout is a Γ-transform as it is
 # A centre gains N/(2p − 1) on a simplex of radius 1 and N points, and twice that after. A single point costs the
 # square of its distance, which is planted between the two.
-BETWEEN = 1.5
+BETWEEN = 1.4
 
 
 class Simplex:
-    """Its parameter `folds` sets p: at 0 a simplex fits the dimension, and at 1 there are d + 2 pieces."""
+    """Its parameter `folds` sets p: (d + 1)/2 at 0, where a simplex fits; (d + 4)/2 at 1/2; and d + 2 at 1."""
 
     def sample(self, n: int, d: int, k: int, ask: Ask, rng: np.random.Generator) -> Layout:
         """The layout has p clusters. Far points make up the rest of k, and of n."""
-        pieces = round(np.interp(ask("folds", 0, 1), [0, 1], [(d + 1) / 2, d + 2]))
+        pieces = round(np.interp(ask("folds", 0, 1), [0, 0.5, 1], [(d + 1) / 2, (d + 4) / 2, d + 2]))
         pieces = max(2, min(pieces, k, n - k))
         heavy = n - k + 1
         piece = np.arange(min(2 * pieces, heavy)) % pieces
         sites = _spread_on_sphere(len(piece), d, rng)
         folded = _spread_on_sphere(pieces, d, rng)
-        folded *= _least_distance(sites) ** 0.5 * _mean_distance(sites) ** 0.5 / _mean_distance(folded)
+        apart = _distances(sites)
+        folded *= SHRINKING * np.sqrt(apart.min() * apart.mean()) / _distances(folded).mean()
         singles = _spread_on_sphere(pieces - 1, d, rng) * np.sqrt(BETWEEN * heavy / (2 * pieces - 1) + 1)
         hosts = (singles @ folded.T).argmax(axis=1)
         weights = apportion(heavy, 1 / np.bincount(piece)[piece])
@@ -37,7 +40,7 @@ class Simplex:
             weights=np.append(weights, np.ones_like(hosts)),
             labels=np.append(np.zeros_like(piece), np.arange(1, pieces)),
             rival=np.append(piece, hosts),
-            after=np.vstack([folded[piece], singles]),
+            after=np.vstack([folded[piece], singles * outward_stretch(singles, sites, folded[piece])]),
         )
 
 
@@ -63,11 +66,3 @@ def _unit(points: Floats) -> Floats:
 def _distances(points: Floats) -> Floats:
     first, second = np.tril_indices(len(points), -1)
     return np.linalg.norm(points[first] - points[second], axis=1)
-
-
-def _least_distance(points: Floats) -> float:
-    return float(_distances(points).min())
-
-
-def _mean_distance(points: Floats) -> float:
-    return float(_distances(points).mean())

@@ -44,7 +44,7 @@ def with_far_points(candidate: Candidate, k: int, d: int) -> Candidate:
     return replace(
         candidate,
         before=np.vstack([before, far]),
-        after=np.vstack([after, far * _stretch(far, before, after)]),
+        after=np.vstack([after, far * outward_stretch(far, before, after)]),
         weights=np.append(weights, np.ones_like(clusters)),
         labels=np.append(candidate.labels, clusters),
         rival=np.append(candidate.rival, clusters),
@@ -74,7 +74,7 @@ def _lattice(axes: int) -> Floats:
     return points[np.argsort((points**2).sum(axis=1), kind="stable")][1:]
 
 
-def _stretch(far: Floats, before: Floats, after: Floats) -> float:
+def outward_stretch(far: Floats, before: Floats, after: Floats) -> float:
     """A factor s ≥ 1 for which no far point f is nearer to a site after than before: |s·f − y| ≥ |f − x|."""
     length = (far**2).sum(axis=1)[:, None]
     along = far @ after.T

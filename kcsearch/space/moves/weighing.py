@@ -14,7 +14,7 @@ SAFE_MARGINS = (5e-4, 4e-3)  # the range from which a margin is drawn that is me
 SLACK = 0.02  # points; the error of a solution that is meant to be whole
 
 
-def most_moved(plant: Plant, least: int, rng: np.random.Generator, effort: Effort) -> Plant | None:
+def most_moved(plant: Plant, least: float, rng: np.random.Generator, effort: Effort) -> Plant | None:
     """The plant, changed to move as many of its points as it can; None unless that is at least `least`."""
     margin = float(np.exp(rng.uniform(*np.log(SAFE_MARGINS))))
     programme = Programme(plant, margin, keep_rival=True, effort=effort)
