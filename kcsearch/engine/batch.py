@@ -31,6 +31,7 @@ WEIGHED = ("simplex", SITES)  # the geometries whose sites and weights a search 
 # transform that needs nothing more to go right, above any other miss.
 NO_PLANT = -0.49
 NO_FREE_PLANT = NEAR
+MOST_SINGLE_POINTS = 300  # with more, one attempt in which each point moves by itself takes about a second
 STUCK_TRIALS = 8  # without a violation, after which a cell also looks for one with more points, to shrink
 
 
@@ -101,17 +102,21 @@ class Batch:
         if lift:
             return Origin(lift.cell, SITES, self._move_transform(lift.cell, rng), False), LIFT, lift.donor
         cell = self._atlas.choose(rng)
-        due = SPREAD if SPREAD in self._geometries and self._shares.is_spread_due() else None
+        allows = partial(self._allows_geometry, cell)
+        due = SPREAD if SPREAD in self._geometries and self._shares.is_spread_due() and allows(SPREAD) else None
         move = self._sampler.choose_move(rng) if self._has_moves and any(self._archive) and not due else FRESH
         if move != FRESH and (self._archive[cell] or MOVES[move].borrows) and self._shares.allows(move):
             return Origin(cell, SITES, self._move_transform(cell, rng), False), move, None
-        geometry, transform = self._sampler.choose_families(rng, due, self._allows_geometry)
+        geometry, transform = self._sampler.choose_families(rng, due, allows)
         n, d, k = cell
         return Origin((n, families.only_d(self._transforms[transform]) or d, k), geometry, transform, True), FRESH, None
 
-    def _allows_geometry(self, name: str) -> bool:
-        """Without moves, the user has named the geometries, and there is nothing to save work for."""
-        return not self._has_moves or self._shares.allows(name)
+    def _allows_geometry(self, cell: Cell, name: str) -> bool:
+        """The geometries that the user names share the trials as the sampler likes. Others must not slow the search."""
+        if self._spec.geometry or name in WEIGHED:
+            return True
+        n, d, _ = cell
+        return n <= MOST_SINGLE_POINTS and (d > 1 or name != SPREAD) and self._shares.allows(name)
 
     def _move_transform(self, cell: Cell, rng: np.random.Generator) -> str:
         """A move needs `free` to do well, but keeps to the transforms that the user allows."""

@@ -19,7 +19,7 @@ from kcsearch.space.moves.plant import Plant
 from kcsearch.space.snapping import snap
 
 VIOLATION_WORK = 500_000  # for the proof of each side; `prove` can spend more later
-LEAP_WORK = 8_000_000  # the same for a candidate that would raise the record by the share `LEAP`
+LEAP_WORK = 2_000_000  # the same for a candidate that would raise the record by the share `LEAP`
 LEAP = 0.02
 CONSISTENT_WORK = 50_000  # these are plentiful, so one that is hard to prove is let go
 CONSISTENT_STEP = 0.2  # in value: how much nearer to a violation the next consistent case of a kind must be

@@ -4,8 +4,9 @@ from collections import Counter
 
 SPREAD = "spread"  # its cases are the ones that look like data, and they never hold a record against heaps
 SPREAD_SHARE = 0.1
+SPREAD_WAIT = 15_000  # it runs once it is owed this much work, so that the first records do not wait for it
 MOST_SHARE = 0.15  # for any one source that is not setting records
-FREE_WORK = 100_000  # a source may spend this much in a batch whatever its share, and `SPREAD` waits until it is owed it
+FREE_WORK = 100_000  # a source may spend this much in a batch whatever its share
 
 
 class Shares:
@@ -17,7 +18,7 @@ class Shares:
 
     def is_spread_due(self) -> bool:
         """Whether the geometry `SPREAD` has had less than its share."""
-        return self._work[SPREAD] + FREE_WORK < SPREAD_SHARE * self._work.total()
+        return self._work[SPREAD] + SPREAD_WAIT < SPREAD_SHARE * self._work.total()
 
     def allows(self, source: str) -> bool:
         """Whether a source may have another trial."""

@@ -18,6 +18,7 @@ LIMITS = {"n": (3, 20_000), "d": (1, 64), "k": (2, 16)}
 TRANSFORMS = ("free", "rotate", "fold", "fold+rotate", "gravitational", "generalized-gravitational", "monotone")
 # Release 0.2 had no such fields. They count only where they are set, so that its searches keep their names and resume.
 _SET_ONLY = ("listed", "where", "extra_dimensions", "definitions")
+_ON_MOVED = ("moved>=", "share>=", "strength>=")
 _METHODS = {"geometry": ("sample",), "transform": ("apply", "move")}
 
 
@@ -83,7 +84,13 @@ class Spec(BaseModel, frozen=True, extra="forbid"):
 
     def geometries(self) -> tuple[str, ...]:
         """The names of the geometries that trials choose from."""
-        return ("data",) if self.data else tuple(dict.fromkeys(self.geometry or families.GEOMETRIES))
+        if self.data:
+            return ("data",)
+        if self.geometry:
+            return tuple(dict.fromkeys(self.geometry))
+        # Single points move the most, but they make the worst α, γ and spacing.
+        only_moved = self.load_objective().aim == "moved" and all(name.startswith(_ON_MOVED) for name in self.where)
+        return tuple(name for name in families.GEOMETRIES if only_moved or name != "simplex")
 
     def transforms(self) -> tuple[str, ...]:
         """The names of the transforms that trials choose from."""

@@ -17,6 +17,7 @@ from kcsearch.space.moves.plant import Plant
 from kcsearch.space.rivals import cost
 
 ROOM = 1.1  # times the least distance that is safe, so that snapping cannot undo it
+SPARE = 1.02  # after, they lie farther out than they must, or snapping would push the core away from them
 LATTICE_AXES = 3  # more would bring the farthest of 14 points no nearer
 LATTICE_REACH = {1: 40, 2: 6, 3: 3}  # steps each way, by the number of axes: enough for 16 points around any core
 
@@ -44,7 +45,7 @@ def with_far_points(candidate: Candidate, k: int, d: int) -> Candidate:
     return replace(
         candidate,
         before=np.vstack([before, far]),
-        after=np.vstack([after, far * outward_stretch(far, before, after)]),
+        after=np.vstack([after, far * SPARE * outward_stretch(far, before, after)]),
         weights=np.append(weights, np.ones_like(clusters)),
         labels=np.append(candidate.labels, clusters),
         rival=np.append(candidate.rival, clusters),

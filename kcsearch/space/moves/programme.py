@@ -18,13 +18,14 @@ from kcsearch.space.moves.plant import Plant
 from kcsearch.space.rivals import optima
 
 MOST_VARIABLES = 170
-ROUNDS = 6  # of solving, and then adding the partitions that were overlooked
+ROUNDS = 10  # of solving, and then adding the partitions that were overlooked
 ITERATIONS = 40  # in one round
 CLOSE = 1.3  # times the best cost; a dearer partition seldom comes to matter
 SPARE_PARTITIONS = 8  # a round adds at most this many more than there are sites
 LEAD = 0.25  # after, the rival beats the other partitions by this share of the margin
 PRECISION = 0.02  # of the constraints and the goal, as a share of the least margin
-_USABLE = (0, 9)  # SLSQP's codes for success and for the limit on iterations
+TOLERANCE = 0.2  # in the same unit: by how much a solution may break a constraint
+_OUT_OF_ITERATIONS = 9  # SLSQP's status
 
 # The three numbers that follow the coordinates and weights. One is the goal, and the other two are held.
 Goal = Literal["margin", "kept", "size"]
@@ -78,13 +79,16 @@ class Programme:
     def optimize(self, goal: Goal) -> bool:
         """Maximize the margin, or minimize `kept` or `size`. Returns whether that ended in a likely violation."""
         for _ in range(ROUNDS):
-            if not self._solve(goal) or self.margin < self._least_margin / 2:
+            error, is_cut_short = self._solve(goal)
+            is_feasible = error <= TOLERANCE * self._least_margin
+            if not (is_feasible or is_cut_short) or self.margin < self._least_margin / 2:
                 return False
-            if not self._add_overlooked():
+            if not self._add_overlooked() and is_feasible:
                 return True
         return False
 
-    def _solve(self, goal: Goal) -> bool:
+    def _solve(self, goal: Goal) -> tuple[float, bool]:
+        """One run of SLSQP. Returns by how much it breaks a constraint, and whether it ran out of iterations."""
         start = np.concatenate([*map(np.ravel, self._sides), self.weights, [self.margin, self.kept, self.size]])
         steps = self._steps(goal)
         free = np.flatnonzero(steps)
@@ -126,12 +130,13 @@ class Programme:
         count = len(self._pairs) + sum(map(len, self._partitions))
         self._effort.candidates += result.nfev
         self._effort.work += 400 + result.nfev * 100 + result.nit * count * len(free) ** 2 / 1500
-        if result.status not in _USABLE or not np.isfinite(result.x).all():
-            return False
+        values = constraints(result.x)[0]
+        if not np.isfinite(values).all():
+            return np.inf, False
         *self._sides, weights, totals = self._parts(point(result.x))
         self.weights = weights.clip(1)
         self.margin, self.kept, self.size = map(float, totals)
-        return True
+        return max(abs(values[1]), -values[2:].min()), result.status == _OUT_OF_ITERATIONS
 
     def _steps(self, goal: Goal) -> Floats:
         """How far a unit step moves each variable, so that each matters about as much; 0 for those that are held."""
