@@ -24,8 +24,11 @@ TRIAL_WORK = 20_000  # many times what the sampler spends on choosing a trial, a
 ATTEMPT_WORK = 500  # drawing or changing a layout
 PARENT_DECAY = 0.35  # the chance that the best elite is the parent; else, the same for the next
 NEIGHBOURS = 3  # a borrowed parent comes from the nearest of so many random cells
-STRENGTHENING = 0.25
+FIRST_PERSISTENCE = 6  # in an empty cell, since one attempt can take the work of a whole trial, and fail
+STRENGTHENING = 0.25  # the share of attempts that are content to move as many points as their niche's best
 OVERSIZE = (1.5, 4)  # times n: the size of a draw that is then to be shrunk, in a cell that has found nothing
+
+Attempt = Callable[[], Iterator[Candidate | None]]  # each call makes candidates from a start of its own
 
 
 class Found(NamedTuple):
@@ -82,7 +85,8 @@ class Attempts:
             if weighs and candidate and violates(candidate):
                 yield self._weigh(Plant.of_candidate(candidate, self.d))
 
-        return self._best(attempt)
+        is_first = weighs and not self.archive[self.cell] and not is_stuck and self._most > 0
+        return self._best(attempt, persistence=FIRST_PERSISTENCE if is_first else 1)
 
     def move(self, move: Move) -> Found | None:
         """The best of a move's results, each from a parent of its own."""
@@ -97,7 +101,7 @@ class Attempts:
             if child and not (may_be_oversized and child.n > self._core_points(child)):
                 child = resized(child, self._core_points(child), self.rng)
             if child:
-                yield self._improve(child)
+                yield self._as_it_is(child) if move.joins and self.may_weigh else self._improve(child)
 
         return self._best(attempt)
 
@@ -115,12 +119,15 @@ class Attempts:
 
         return self._best(attempt, enough=math.floor(donor.value) if self._counts_points else donor.value)
 
-    def _best(self, attempt: Callable[[], Iterator[Candidate | None]], enough: float = math.inf) -> Found | None:
-        """Repeat an attempt until the work is spent, or until a result is `enough` or meets the cell's bound anew."""
+    def _best(self, attempt: Attempt, enough: float = math.inf, persistence: float = 1) -> Found | None:
+        """Repeat an attempt until the work is spent, or until a result is `enough` or meets the cell's bound anew.
+
+        While there is no violation, it may spend `persistence` times the usual work.
+        """
         if self._most > max(self.archive.record(self.cell), 0):
             enough = min(enough, self._most)
         best = None
-        while self.effort.work < TRIAL_WORK:
+        while self.effort.work < (persistence if best is None or best.value <= NEAR else 1) * TRIAL_WORK:
             self.effort.work += ATTEMPT_WORK
             for found in map(self._found, filter(None, attempt())):
                 if best is None or found.value > best.value:
@@ -173,7 +180,6 @@ class Attempts:
         if plant.n > n:
             weighed = weighing.fewest(plant, n, n + self._spare_points(bar), self.rng, self.effort)
         else:
-            # Most attempts must move more points than their niche's best. The others may be stronger instead.
             least = int(max(bar, 0)) + (self.rng.random() > STRENGTHENING)
             least = 0 if self.question.is_opaque else min(least, self._most)
             weighed = weighing.most_moved(plant, least, self.rng, self.effort)

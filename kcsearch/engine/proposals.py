@@ -26,7 +26,7 @@ GOOD = 0.8
 RELEARN = 64  # trials; TPE scans a whole study, so after so many each starts again from what is worth remembering
 TAUGHT = 8  # of the best draws, and as many of the latest, pass to later batches
 TAUGHT_MOVES = 32
-OPENING = {"folds": 0.5}  # the first trial of a search tries as many pieces as its dimension usually allows
+OPENING = {"folds": 0.5}  # the first draw of a batch tries as many pieces as its dimension usually allows
 
 Families = tuple[str, str]  # a geometry and a transform
 
@@ -43,7 +43,6 @@ class Sampler:
     def __init__(self, spec: Spec, batch: int, memory: Memory, moves: Sequence[str]) -> None:
         self._fixed = spec.fixed
         self._memory = memory
-        self._opens_search = batch == 0
         self._choices = {"move": (FRESH, *moves), "geometry": spec.geometries(), "transform": spec.transforms()}
         seeds = np.random.default_rng([spec.seed, batch, 0, 1]).integers(2**32, size=3).tolist()
         self._random = RandomSampler(seeds[0])
@@ -86,7 +85,7 @@ class Sampler:
         successes = sum(trial.value > NEAR for trial in study.get_trials(deepcopy=False) if trial.value is not None)
         # Among misses alone TPE would settle on an arbitrary one, and among successes on the commonest kind.
         explores = successes < SUCCESSES or rng.random() < EXPLORING
-        if self._opens_search and not self._draws:
+        if not self._draws:
             study.enqueue_trial(OPENING)
         self._open = [families, _ask(study, self._random if explores else self._guide)]
         return geometry, transform

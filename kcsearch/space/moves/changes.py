@@ -162,5 +162,5 @@ MOVES = {
     "reassign": Move(reassign),
     "grow": Move(grow, adds=1),
     "resize": Move(nudge, borrows=True),
-    "combine": Move(nudge, borrows=True, adds=2, joins=True),
+    "combine": Move(lambda plant, rng: plant, borrows=True, adds=2, joins=True),
 }
