@@ -88,3 +88,9 @@ def test_standardized_wine_is_proven():
     result = kcsearch.solve((X - X.mean(axis=0)) / X.std(axis=0), 3)
     assert (result.proven, result.unique, result.method) == (True, True, "semidefinite")
     assert result.cost == pytest.approx(1277.928489)
+
+
+@pytest.mark.filterwarnings("error")
+def test_it_gives_up_on_heaps_that_are_too_tight_for_floats():
+    X = np.eye(4, dtype=int).repeat(5, axis=0) * 2**40 + np.random.default_rng(0).integers(0, 9, (20, 4))
+    assert race(Problem(X, 5), [Turn("semidefinite", tree.prove)])[0] is None

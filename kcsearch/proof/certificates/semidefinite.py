@@ -53,6 +53,8 @@ def semidefinite_proof(problem: Problem, work: float, deadline: Deadline) -> Mad
         return Made({}, Fraction(0), False)
     if work < tree.delay(problem):
         return Made({}, Fraction(0), True)
+    if not tree.is_resolvable(problem):
+        return Made({}, Fraction(0), False)
     top = Branch()
     can_go_on = False
     for step in _grow(problem, top):

@@ -12,7 +12,7 @@ import numpy as np
 from kcsearch.arrays import Floats, Labels
 from kcsearch.kernels.jit import fast, step
 
-QUANTUM = 2.0**-29  # entries of Z are at most 1, so a difference of two fits in int32
+QUANTUM = 2.0**-29  # a partition has no entry of Z above 1, so a difference of two fits in int32
 
 
 @step
@@ -123,7 +123,7 @@ def fill_third_points(Z: Floats, cuts: Labels) -> None:
 def violated_cuts(Z: Floats, most: int) -> Labels:
     """Up to `most` cuts that the whole symmetric Z violates, the worst for each of the worst pairs."""
     violations = np.empty_like(Z)
-    fill_violations(Z, (Z / QUANTUM).astype(np.int32), violations)
+    fill_violations(Z, (Z.clip(-1, 1) / QUANTUM).astype(np.int32), violations)
     np.fill_diagonal(violations, 0)
     flat = violations.ravel()
     pairs = np.flatnonzero(flat > 1e-6)

@@ -16,11 +16,11 @@ from kcsearch.kernels.jit import fast
 from kcsearch.proof.solver.semidefinite import constraints
 from kcsearch.proof.solver.semidefinite.node import Groups, Node
 
-SPARE_VECTORS = 4  # beyond the rank of Z, so that the rank can grow
+SPARE_VECTORS = 4  # and a third of the rank: the least eigenvalues are close to the next, which must be followed too
 NEW_CUTS = 20  # for each group, in a round
 BALANCE = 4  # the ratio of the primal residual to the dual one at which the bound rose fastest, of 1, 4 and 15
 PENALTY_STEP = 1.3
-PENALTY_RANGE = (1e-3, 30)
+PENALTY_RANGE = (0.01, 4)  # times 1/k
 
 
 class Spectrum(NamedTuple):
@@ -46,6 +46,7 @@ def _fill_target(moved: Floats, Z: Floats, force: Floats, objective: Floats, roo
 
 def _onto_simplex(values: Floats, total: float) -> Floats:
     """The positive entries of the nearest vector with that sum and no negative entry. `values` descend."""
+    values = values - values[0]  # so that the first stays positive, however large they are
     levels = (np.cumsum(values) - total) / np.arange(1, len(values) + 1)
     rank = np.count_nonzero(values > levels)
     return values[:rank] - levels[rank - 1]
@@ -74,8 +75,7 @@ class Relaxation:
         self.node = node
         self.embedding = node.embedding
         self.Z = node.embedding @ node.embedding.T
-        spare = np.random.default_rng(0).normal(size=(len(mass), SPARE_VECTORS))
-        self.vectors = self._orthonormal(node.embedding[:, 1:] * self.roots[:, None], spare)
+        self.vectors: Floats | None = None  # the leading eigenvectors of the last iteration
         self.primal_residual = 0.0
         self.dual_residual = 0.0
 
@@ -123,13 +123,14 @@ class Relaxation:
 
     def bound(self) -> float:
         """What the present multipliers suggest that all partitions of the node cost, but the excluded one."""
-        reduced, along_fixed = self._reduced_objective()
-        lowest = scipy.linalg.eigh(reduced, eigvals_only=True, subset_by_index=[0, self.k - 2])
+        reduced = self._reduced_objective()
+        along_fixed = float(self.fixed_vector @ reduced @ self.fixed_vector)
+        lowest = scipy.linalg.eigh(self._deflated(reduced), eigvals_only=True, subset_by_index=[0, self.k - 2])
         return self.total + along_fixed + float(lowest.sum()) + self.node.exclusion_multiplier
 
     def spectrum(self) -> Spectrum:
         """The eigenvectors behind `bound`, all of them."""
-        values, vectors = np.linalg.eigh(self._reduced_objective()[0])
+        values, vectors = np.linalg.eigh(self._deflated(self._reduced_objective()))
         return Spectrum(values[:-1], vectors[:, :-1])
 
     def _force(self) -> Floats:
@@ -140,33 +141,40 @@ class Relaxation:
         constraints.add_cut_forces(force, 1 / self.mass, node.cuts, node.cut_multipliers)
         return force
 
-    def _reduced_objective(self) -> tuple[Floats, float]:
-        """The objective less the force, changed so that √mass is its last eigenvector, and its value on that vector."""
+    def _reduced_objective(self) -> Floats:
+        """The objective less the force."""
         force = self._force()
         force += np.triu(force, 1).T
-        reduced = self.objective - force * np.outer(self.roots, self.roots)
-        fixed = self.fixed_vector
-        image = reduced @ fixed
-        along_fixed = float(fixed @ image)
-        above_all = 2 * np.linalg.norm(reduced)
-        correction = np.outer(fixed, image - fixed * (along_fixed + above_all) / 2)
-        return reduced - correction - correction.T, along_fixed
+        return self.objective - force * np.outer(self.roots, self.roots)
 
-    def _project(self, target: Floats) -> None:
-        """Sets Z from the leading eigenvectors of `target`, found by one step of a block Krylov method."""
+    def _deflated(self, matrix: Floats) -> Floats:
+        """The same matrix on the vectors orthogonal to √mass, with √mass as the eigenvector of the highest value."""
+        fixed = self.fixed_vector
+        image = matrix @ fixed
+        above_all = 2 * np.linalg.norm(matrix)
+        correction = np.outer(fixed, image - fixed * (fixed @ image + above_all) / 2)
+        return matrix - correction - correction.T
+
+    def _leading(self, target: Floats) -> tuple[Floats, Floats]:
+        """The highest eigenvalues, descending, and their vectors, by one step of a block Krylov method."""
+        if self.vectors is None:
+            values, vectors = np.linalg.eigh(self._deflated(-target))
+            return -values[:-1], vectors[:, :-1]
         image = target @ self.vectors
         residuals = image - self.vectors @ (self.vectors.T @ image)
-        basis = self._orthonormal(self.vectors, residuals)
+        stacked = np.column_stack([self.fixed_vector, self.vectors, residuals])
+        basis = scipy.linalg.qr(stacked, mode="economic", check_finite=False)[0][:, 1:]
         values, rotation = np.linalg.eigh(basis.T @ (target @ basis))
-        values = _onto_simplex(values[::-1], self.k - 1)
-        self.vectors = basis @ rotation[:, : -len(values) - SPARE_VECTORS - 1 : -1]
+        return values[::-1], basis @ rotation[:, ::-1].copy()
+
+    def _project(self, target: Floats) -> None:
+        """Sets Z to the nearest positive semidefinite matrix with the right row sums and trace."""
+        values, vectors = self._leading(target)
+        values = _onto_simplex(values, self.k - 1)
+        self.vectors = vectors[:, : len(values) + len(values) // 3 + SPARE_VECTORS].copy()
         leading = self.vectors[:, : len(values)] * np.sqrt(values)
         self.embedding = np.column_stack([self.fixed_vector, leading]) / self.roots[:, None]
         self.Z = self.embedding @ self.embedding.T.copy()  # the copy avoids BLAS's slower symmetric product
-
-    def _orthonormal(self, *blocks: Floats) -> Floats:
-        stacked = np.column_stack([self.fixed_vector, *blocks])
-        return scipy.linalg.qr(stacked, mode="economic", check_finite=False)[0][:, 1:]
 
     def _norm(self, matrix: Floats) -> float:
         return float(np.sqrt(self.mass @ (matrix * matrix) @ self.mass))
@@ -178,4 +186,4 @@ class Relaxation:
             penalty *= PENALTY_STEP
         elif 2 * self.primal_residual < BALANCE * self.dual_residual:
             penalty /= PENALTY_STEP
-        return float(np.clip(penalty, *PENALTY_RANGE))
+        return float(np.clip(penalty * self.k, *PENALTY_RANGE)) / self.k

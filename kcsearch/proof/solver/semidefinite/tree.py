@@ -21,6 +21,7 @@ from kcsearch.proof.solver.tree_search import Expansion, search_tree
 MIN_DIMENSIONS = 4
 MANY_DIMENSIONS = 8
 MAX_DISTINCT = 2000  # points: a node holds several matrices of this side, and a full eigendecomposition takes a second
+MAX_CONTRAST = 10**7  # times the rounding of float64, this is CLEAR
 ITERATIONS = 50  # in a round, after which the cuts are renewed
 STEP_WORK = 200_000
 SLICE_WORK = 2_000_000
@@ -31,7 +32,7 @@ CLEAR = 1e-9  # a bound in floats that passes the incumbent by this share surviv
 # A node branches when its gap has shrunk by less than a fifth in so many rounds. The patience is short if Z itself is
 # much cheaper than the incumbent, since no more iterations can then close the gap.
 SHORT_PATIENCE = 6
-LONG_PATIENCE = 40
+LONG_PATIENCE = 14
 STALLED = 0.8
 MOST_ROUNDS = 2000  # at a node that cannot branch
 
@@ -49,12 +50,21 @@ def prove(problem: Problem) -> Steps:
     if not suits(problem):
         return False
     yield heuristics.restart(problem)
+    if not is_resolvable(problem):
+        return False
     return (yield from search_tree(problem, root(problem), expand))
 
 
 def suits(problem: Problem) -> bool:
     """Whether the points are few enough, and in so many dimensions that column generation may fail."""
     return problem.d >= MIN_DIMENSIONS and problem.has_at_most(MAX_DISTINCT)
+
+
+def is_resolvable(problem: Problem) -> bool:
+    """Whether floats that hold the cost of a single cluster can still tell partitions near the incumbent apart."""
+    rows, weights, _ = problem.distinct
+    spread = weights @ (problem.frame.Y[rows] ** 2).sum(axis=1)
+    return bool(spread < MAX_CONTRAST * float(problem.incumbent.cost / problem.frame.unit))
 
 
 def delay(problem: Problem) -> float:
@@ -123,7 +133,7 @@ def _groups(problem: Problem, node: Node, unit: Fraction) -> Groups:
 def _round(relaxation: Relaxation) -> Generator[float, None, None]:
     """Runs the iterations of a round, and notes the bound."""
     size, rank = relaxation.embedding.shape
-    each = 100 + size * size * (0.004 + 0.0001 * rank) + size * rank * rank * 0.0005 + 0.006 * len(relaxation.node.cuts)
+    each = 100 + size * size * (0.004 + 0.0001 * rank) + size * rank * rank * 0.0012 + 0.006 * len(relaxation.node.cuts)
     count = min(max(int(STEP_WORK / each), 5), ITERATIONS)
     for _ in range(-(-ITERATIONS // count)):
         relaxation.iterate(count)
