@@ -17,6 +17,7 @@ QUICK_COMMANDS = [
     "list",
     "list --verdict consistent",
     "list --sort strength",
+    "list --sort spacing --min-spacing 0.01",
     "list --sort hit_rate --verdict violation",
     f"list --search {NAME} -d 2 --min-gamma 1",
     "list -n 9999",  # nothing matches, so every case is looked at

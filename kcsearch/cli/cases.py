@@ -12,6 +12,7 @@ import kcsearch
 from kcsearch.bounds import most_moved
 from kcsearch.cli.common import main, say, show_record, show_rows
 from kcsearch.cli.options import db_option, filter_options, format_option, sort_option
+from kcsearch.cli.own_data import csv_option
 from kcsearch.cli.rows import FOR_READING, Row, chosen_columns, only_columns, write_rows
 from kcsearch.fields import DERIVED, FIELDS
 from kcsearch.outputs import check_outputs
@@ -147,15 +148,18 @@ def sql(query: str, columns: str | None, form: str, db: str) -> None:
 @click.argument("id")
 @click.option("--plot", metavar="FILE", help="Draw the points before and after, as PNG, SVG or PDF.")
 @click.option("--style", type=click.Choice(["headline", "plain"]), help="Of the picture; plain is for a paper.")
+@csv_option
 @click.option("--all", "everything", is_flag=True, help="Print every point.")
 @format_option()
 @db_option
-def show(id: str, plot: str | None, style: Any, everything: bool, form: str, db: str) -> None:
+def show(id: str, plot: str | None, style: Any, folder: str | None, everything: bool, form: str, db: str) -> None:
     """Print one case. The start of its id is enough."""
     check_outputs(plot, inputs=[db])
     case = kcsearch.get_case(id, db)
     if plot:
         kcsearch.plot_case(case, plot, style=style)
+    if folder:
+        kcsearch.write_csv(case, folder)
     show_case(case, form, everything)
 
 

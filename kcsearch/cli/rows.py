@@ -10,11 +10,11 @@ import click
 
 from kcsearch.cli.common import cell_text, show_rows, to_json_text
 from kcsearch.errors import InputError
+from kcsearch.spreadsheets import as_text_cell
 
 Row = Mapping[str, Any]
 
 FOR_READING = ("table", "latex")  # these show the main columns by default, and the other formats all
-FORMULA_STARTS = ("=", "+", "-", "@")
 LATEX_DIGITS = 4
 LATEX_TEXT = str.maketrans(
     {
@@ -69,14 +69,8 @@ def _write_csv(rows: Iterable[Row]) -> None:
     writer = csv.writer(sys.stdout)
     for number, row in enumerate(rows):
         if number == 0:
-            writer.writerow(map(_csv_cell, row.keys()))
-        writer.writerow(map(_csv_cell, row.values()))
-
-
-def _csv_cell(value: Any) -> Any:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    is_formula = isinstance(value, str) and value.lstrip().startswith(FORMULA_STARTS)
-    return f"'{value}" if is_formula else value
+            writer.writerow(map(as_text_cell, row.keys()))
+        writer.writerow(map(as_text_cell, row.values()))
 
 
 def _write_latex(rows: list[Row]) -> None:

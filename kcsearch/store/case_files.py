@@ -12,11 +12,11 @@ from kcsearch.case import Case
 from kcsearch.errors import InputError
 from kcsearch.limits import MAX_DIGITS
 from kcsearch.outputs import check_outputs, replacing
+from kcsearch.spreadsheets import as_text_cell
 from kcsearch.store.location import Location
 from kcsearch.store.queries import get_case
 
 FILE_NAMES = ("before.csv", "after.csv", "moved.csv")
-FORMULA_STARTS = ("=", "+", "-", "@")
 # Every decimal that the reader takes is written exactly. Only a number such as 1/3 is rounded.
 DIGITS = Context(prec=MAX_DIGITS)
 
@@ -85,8 +85,3 @@ def _write(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) 
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(map(as_text_cell, header))
         writer.writerows(rows)
-
-
-def as_text_cell(text: str) -> str:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    return f"'{text}" if text.lstrip().startswith(FORMULA_STARTS) else text

@@ -6,6 +6,7 @@ import shlex
 import subprocess
 import sys
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -33,7 +34,8 @@ def test_show_leads_with_the_result_and_the_moved_rows_in_the_users_units(cli):
     assert sentence.startswith("Violation, proven") and "1 of 150 points" in sentence and "row 114" in sentence
     assert table.splitlines()[1:] == ["114  0 -> 1   [22.8, 22.9]  [22.800001, 22.900001]"]
     assert ["cost_before", "78.85"] in [line.split() for line in rest.splitlines()]
-    assert len(cli("show", case.id, "--all").stdout.split("\n\n")[1].splitlines()) == 151
+    assert len(cli("show", case.id, "--all", "--csv", "out").stdout.split("\n\n")[1].splitlines()) == 151
+    assert Path("out/moved.csv").read_text().splitlines()[1].startswith("114,0,1,22.8,22.9,")
 
 
 def test_a_picture_never_replaces_a_database(cli, tmp_path):

@@ -54,6 +54,13 @@ class Postgres:
             connection.execute(f"CREATE DATABASE {name} {options}")
         return self.url(name)
 
+    def new_schema(self):
+        """It serves as an empty database, and is far quicker to make and to delete."""
+        name = f"test_{secrets.token_hex(4)}"
+        with self.psycopg.connect(self.url("postgres"), autocommit=True) as connection:
+            connection.execute(f"CREATE SCHEMA {name}")
+        return f"{self.url('postgres')}?options=-csearch_path%3D{name}"
+
 
 @pytest.fixture(scope="session")
 def postgres():
@@ -73,4 +80,4 @@ def db(request, tmp_path):
     """A database with nothing in it yet, of each kind in turn."""
     if request.param == "sqlite":
         return str(tmp_path / "cases?#%20 .db")
-    return request.getfixturevalue("postgres").new_database()
+    return request.getfixturevalue("postgres").new_schema()
