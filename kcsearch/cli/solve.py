@@ -20,9 +20,9 @@ if TYPE_CHECKING:
 
 MAX_LABELS_SHOWN = 1000  # in the table; JSON holds them all
 COSTS = ("cost", "lower_bound", "runner_up")
-CERTIFYING_FACTOR = 10  # a certificate of a proof gets this many times --timeout, since it is checked in plain Python
+CERTIFYING_FACTOR = 10  # a certificate gets this many times --timeout, since it is checked in plain Python
 CERTIFYING_SECONDS = 600  # and at least this long
-BOUNDING_SECONDS = 5  # a certificate of a mere bound gets --timeout, and at least this long
+BOUNDING_SECONDS = 20  # or this long, if it is of a mere bound
 
 
 @main.command()
@@ -88,7 +88,7 @@ def _write_certificate(path: str, points: "Points", k: int, found: "Optimum", ti
     from kcsearch.proof.certificates import certify_optimum
 
     unit = points.scale**2
-    seconds = max(CERTIFYING_FACTOR * timeout, CERTIFYING_SECONDS) if found.proven else max(timeout, BOUNDING_SECONDS)
+    seconds = max(CERTIFYING_FACTOR * timeout, CERTIFYING_SECONDS if found.proven else BOUNDING_SECONDS)
     line = certify_optimum(points.integers, k, rescaled(found, 1 / unit), timeout=seconds, progress=say)
     with replacing(path) as temporary:
         temporary.write_text(json.dumps(line) + "\n", encoding="utf-8")

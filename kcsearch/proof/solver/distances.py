@@ -52,6 +52,34 @@ def nearest_two(Y: Floats, labels: Labels, centers: Floats) -> tuple[Floats, Flo
 
 
 @jit
+def cheapest_move(
+    Y: Floats, weights: Floats, labels: Labels, rows: Labels, centers: Floats, masses: Floats
+) -> tuple[int, int]:
+    """The one of `rows` whose move to another cluster adds least to the cost, and that cluster."""
+    least = inf
+    point = rows[0]
+    target = int(labels[point] == 0)
+    for i in rows:
+        saved = 0.0
+        added = inf
+        other = 0
+        for j in range(len(centers)):
+            square = 0.0
+            for axis in range(Y.shape[1]):
+                square += (Y[i, axis] - centers[j, axis]) ** 2
+            if j == labels[i]:
+                saved = square * masses[j] / (masses[j] - weights[i])
+            elif square * masses[j] < added * (masses[j] + weights[i]):
+                added = square * masses[j] / (masses[j] + weights[i])
+                other = j
+        if weights[i] * (added - saved) < least:
+            least = weights[i] * (added - saved)
+            point = i
+            target = other
+    return point, target
+
+
+@jit
 def cover(Y: Floats, center: int, label: int, nearest: Floats, labels: Labels) -> int:
     """One step of the farthest-point traversal.
 

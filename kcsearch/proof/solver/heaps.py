@@ -8,6 +8,7 @@ then A, read as a partition of the points, is the only one that they can yield.
 
 from collections.abc import Generator, Iterator
 from fractions import Fraction
+from functools import partial
 from math import inf, sqrt
 from typing import NamedTuple
 
@@ -22,7 +23,7 @@ from kcsearch.proof.solver.error_bounds import pair_cost_tolerance, root_cost_er
 from kcsearch.proof.solver.incumbent import NearOptima
 from kcsearch.proof.solver.problem import Mask, Problem, Steps
 from kcsearch.proof.solver.semidefinite import tree as semidefinite
-from kcsearch.proof.solver.turns import Turn, take_turns
+from kcsearch.proof.solver.turns import Turn, take_turns, within
 
 MAX_K = 2000  # the method holds the distances between all heaps
 MAX_DISTANCES = 400_000_000  # k²·d: computing them is one step
@@ -33,6 +34,8 @@ JUMP = 2.5  # a fall in the covering radius by this factor suggests that the hea
 DWINDLED = 30  # and so does a fall by this factor since the k-th ball, as among heaps at many scales
 GRID = 2**52  # sites are rounded to multiples of one over this, so that they make a problem on integers
 ENUMERATION_FIRST = 10_000  # the work after which duals join the search on the sites
+FIRST_TRY = 20_000  # the work after which a cover is set aside
+TIGHTER = 16  # and only covers with this many times less scatter are tried
 SEMIDEFINITE_FROM = 8  # dimensions; in so many, that method usually bounds the sites sooner
 MAX_TIGHTENINGS = 50  # of the room for the centres; each takes at least a fifth off
 
@@ -48,15 +51,43 @@ def prove(problem: Problem) -> Steps:
     """Try each cover that looks like heaps, and halve the heaps that may be cut until none is."""
     if problem.k > MAX_K or problem.k**2 * problem.d > MAX_DISTANCES:
         return False
+    slow: list[Steps] = []  # attempts that were set aside, since a tighter cover is often much easier
+    widest = inf
     for work, groups in covers(problem.frame.Y, problem.k):
         yield work
-        while groups is not None and groups.max() < problem.k + SPARE_HEAPS:
-            heaps = Heaps(problem, groups)
-            cut = yield from heaps.settle()
-            if cut is not None and not cut.any():
-                return True
-            groups = None if cut is None else heaps.halved(cut)
-    return False
+        if groups is None:
+            continue
+        heaps = Heaps(problem, groups)
+        yield 100 + problem.update_work
+        if heaps.spread > widest:
+            continue
+        attempt = _settle_or_halve(heaps)
+        proven = yield from within(attempt, FIRST_TRY + 10 * problem.update_work)
+        if proven:
+            return True
+        if proven is None:
+            slow.append(attempt)
+            widest = heaps.spread / TIGHTER
+    return bool((yield from take_turns(problem, [Turn("heaps", partial(_resume, attempt)) for attempt in slow[::-1]])))
+
+
+def _settle_or_halve(heaps: "Heaps") -> Steps:
+    problem = heaps.problem
+    while True:
+        cut = yield from heaps.settle()
+        if cut is None:
+            return False
+        if not cut.any():
+            return True
+        groups = heaps.halved(cut)
+        if groups is None or groups.max() >= problem.k + SPARE_HEAPS:
+            return False
+        heaps = Heaps(problem, groups)
+        yield 100 + 2 * problem.update_work
+
+
+def _resume(attempt: Steps, _: Problem) -> Steps:
+    return attempt
 
 
 def covers(Y: Floats, k: int) -> Iterator[tuple[float, Labels | None]]:
@@ -115,9 +146,8 @@ class Heaps:
         Returns the heaps that may be cut, or None if it cannot tell.
         """
         problem = self.problem
-        yield 100 + problem.update_work
         sites = Problem((self.sites * GRID).astype(np.int64), problem.k, self.weights.astype(np.int64))
-        turns = [Turn("enumeration", self._enumerate), Turn("duals", self._bound_by_duals, ENUMERATION_FIRST, 0.5)]
+        turns = [Turn("enumeration", self._enumerate), Turn("duals", self._bound_by_duals, ENUMERATION_FIRST)]
         if not (yield from take_turns(sites, turns)):
             return None
         best = self.rivals[0].cost

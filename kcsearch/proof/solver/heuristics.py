@@ -2,14 +2,14 @@
 
 from collections.abc import Generator
 from fractions import Fraction
-from math import inf, isqrt
+from math import isqrt
 
 import numpy as np
 
 from kcsearch.arrays import Floats, Labels, integers
 from kcsearch.kernels.kmeans import SAME_COST, Clustering, kmeans, local_optima
 from kcsearch.partitions import canonical, means
-from kcsearch.proof.solver.distances import squared_distances
+from kcsearch.proof.solver.distances import cheapest_move
 from kcsearch.proof.solver.incumbent import Partition
 from kcsearch.proof.solver.offspring import offspring
 from kcsearch.proof.solver.problem import Problem, Steps
@@ -21,7 +21,6 @@ MAX_PASS = 500_000_000  # n·(d + 2)·k of one pass that assigns every point, fo
 POPULATION = 8
 GENERATIONS = 12  # for each cluster; by then a population has converged
 LLOYD_STEPS = 256
-MAX_MOVES = 20_000_000  # points × centres × (d + 2), among which the cheapest single move is sought
 
 
 def restart(problem: Problem) -> float:
@@ -82,17 +81,11 @@ def neighbour(problem: Problem) -> Partition:
 def _cheapest_move(problem: Problem) -> tuple[int, int]:
     """A point that is not alone in its cluster, and the cluster to move it to."""
     labels = problem.incumbent.labels
-    masses = np.bincount(labels, problem.weights)
     rows = np.flatnonzero(np.bincount(labels)[labels] > 1)
-    rows = rows[:: 1 + len(rows) * problem.k * (problem.d + 2) // MAX_MOVES]
-    weights = np.ones((len(rows), 1)) if problem.weights is None else problem.weights[rows, None]
-    own = np.arange(len(rows)), labels[rows]
-    squares = weights * masses * squared_distances(problem.frame.Y[rows], incumbent_centers(problem))
-    saved = squares[own] / (masses[labels[rows]] - weights[:, 0])
-    added = squares / (masses + weights)
-    added[own] = inf
-    row = (added.min(axis=1) - saved).argmin()
-    return int(rows[row]), int(added[row].argmin())
+    rows = rows[:: 1 + len(rows) * problem.k * (problem.d + 2) // MAX_PASS].copy()
+    weights = np.ones(problem.n) if problem.weights is None else problem.weights.astype(float)
+    masses = np.bincount(labels, weights)
+    return cheapest_move(problem.frame.Y, weights, labels, rows, incumbent_centers(problem), masses)
 
 
 def _consider(problem: Problem, found: Clustering) -> float:

@@ -1,7 +1,6 @@
 """The exact optimum of k-means: the methods that suit a problem take turns until one of them has a proof."""
 
 from collections.abc import Callable
-from contextlib import closing
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
@@ -15,7 +14,7 @@ from kcsearch.limits import check_shape
 from kcsearch.proof.solver import branch_and_bound, column_generation, heaps, heuristics, line, two_means
 from kcsearch.proof.solver.problem import Problem, Steps
 from kcsearch.proof.solver.semidefinite import tree as semidefinite
-from kcsearch.proof.solver.turns import EVEN_WORK, Method, Progress, Turn, prove_equivalent, race, take_turns
+from kcsearch.proof.solver.turns import EVEN_WORK, Method, Progress, Turn, prove_equivalent, race, take_turns, within
 from kcsearch.proof.solver.workers import Workers
 
 DEFAULT_WORK = 2_000_000  # about two seconds
@@ -238,16 +237,7 @@ def _bound_by_samples(problem: Problem) -> Steps:
 def _prove_sample(sample: Problem) -> Steps:
     if _settle_without_search(sample):
         return True
-    spent = 0.0
-    with closing(take_turns(sample, _turns(sample))) as steps:
-        while spent < SAMPLE_WORK:
-            try:
-                work = next(steps)
-            except StopIteration as stop:
-                return stop.value is not None
-            spent += work
-            yield work
-    return False
+    return bool((yield from within(take_turns(sample, _turns(sample)), SAMPLE_WORK)))
 
 
 def _unproven(problem: Problem, work: int) -> Optimum:

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Generator, Iterator
 from fractions import Fraction
 from functools import cached_property
-from math import inf, sqrt
+from math import inf, lcm, sqrt
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -36,6 +36,7 @@ Steps = Generator[float, None, bool]
 Mask = NDArray[np.bool_]
 
 MAX_ROTATED = 32  # dimensions; beyond, the error of a rotation outgrows its use
+FEW = 500  # numbers; so few add up quickest as Python ints
 CHUNK = 2**18  # numbers in a temporary array, so that a large input is never copied whole
 
 
@@ -111,10 +112,9 @@ class Problem:
     @cached_property
     def square_sum(self) -> int:
         """Σ weight·|point|². A partition costs this, less |Σ weight·point|² / Σ weight for each cluster."""
-        if self.weights is None:
+        if self.weights is None and self.X.size > FEW:
             return exact_square_sum(self.X)
-        exact = ((integers(self.X[rows]).astype(object), self.weights[rows]) for rows in self.chunks())
-        return sum(int((part * part).sum(axis=1) @ weights.astype(object)) for part, weights in exact)
+        return sum((points * weighted).sum() for _, points, weighted in self._python_chunks())
 
     def totals(self, labels: Labels) -> tuple[Integers, list[int]]:
         """The exact weighted sum (k, d) and the weight of each cluster."""
@@ -124,18 +124,26 @@ class Problem:
 
     def _add_up(self, labels: Labels) -> tuple[Integers, list[int]]:
         masses = [int(mass) for mass in np.bincount(labels, self.weights, self.k)]
-        if self.weights is None:
+        if self.weights is None and self.X.size > FEW:
             return exact_sums(self.X, labels, self.k), masses
         sums = np.zeros((self.k, self.d), object)
-        for rows in self.chunks():
-            weighted = integers(self.X[rows]).astype(object) * self.weights[rows, None].astype(object)
+        for rows, _, weighted in self._python_chunks():
             np.add.at(sums, labels[rows], weighted)
         return sums, masses
+
+    def _python_chunks(self) -> Iterator[tuple[slice, Integers, Integers]]:
+        """Some rows at a time, as Python ints: plain, and times their weights."""
+        for rows in self.chunks():
+            points = self.X[rows]
+            points = (integers(points) if points.dtype == float else points).astype(object)
+            yield rows, points, points if self.weights is None else points * self.weights[rows, None].astype(object)
 
     def cost(self, labels: Labels) -> Fraction:
         """The exact cost of a partition with no empty cluster."""
         sums, masses = self.totals(labels)
-        return Fraction(self.square_sum) - sum(map(Fraction, (sums * sums).sum(axis=1), masses))
+        common = lcm(*masses)
+        saved = sum(square * (common // mass) for square, mass in zip((sums * sums).sum(axis=1), masses, strict=True))
+        return Fraction(self.square_sum * common - saved, common)
 
     def update(self, labels: Labels, cost: Fraction | None = None) -> float:
         """Update the incumbent with a partition, unless it lacks a cluster.

@@ -70,7 +70,7 @@ class Master:
     @property
     def value(self) -> float:
         """About the most that the objective can be, judged from a point on the central path."""
-        return float(self.objective @ self.point + self.barrier * len(self.point))
+        return float(self.objective @ self.point + self.barrier * max(len(self.point), len(self.slacks) / 4))
 
     def add(self, rows: csr_array, regions: Labels, limits: Floats) -> None:
         """Add the constraints of some clusters, which the point may violate."""
@@ -114,7 +114,8 @@ class Master:
         """Move along the path, given how far the objective may still rise and by how much new clusters are violated."""
         count = len(self.slacks)
         wanted = self.barrier / 2 if violation < 0.1 * self.barrier * count else room / count
-        self.barrier = min(max(wanted, self.barrier / 3), self.barrier * 1.3)
+        is_far_too_low = wanted > 5 * self.barrier  # as after a guess at the room that was too hopeful
+        self.barrier *= 1.3 if is_far_too_low else min(max(wanted / self.barrier, 1 / 3), 1)
 
     def center(self) -> Generator[float, None, bool]:
         """Step towards the central path. Returns whether it arrived."""

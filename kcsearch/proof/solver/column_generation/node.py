@@ -107,7 +107,7 @@ class NodeSolver:
             cutoff = self.problem.cutoff()
             gap = cutoff - relaxation.duals.sum() + counts @ optima
             own_gap = max(cutoff - relaxation.value, 0) if centred else 0.0
-            if own_gap and master.widen(wanted=own_gap / 10):
+            if 0 < gap < 2 * STALL * own_gap and master.widen(wanted=own_gap / 10):
                 own_gap = 0.0
             stall_gap = inf if number >= ROUNDS else STALL * own_gap
             must_pause = self._work > SLICE_WORK

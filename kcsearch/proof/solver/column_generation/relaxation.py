@@ -85,7 +85,7 @@ class Relaxation:
         master = self.master
         n, d = self.Y.shape
         self._rounds += 1
-        climb_work = 1 + n * (d + 4) * (0.0005 + 0.005 / self.problem.k)
+        climb_work = 1 + n * (d + 4) * (0.0005 + 0.01 / self.problem.k)
         count = min(int(60 + 0.4 * master.size + SEARCH_SHARE * pricing_work / climb_work), MAX_STARTS)
         duals = self.duals
         starts, homes = self._starts(duals, count)

@@ -75,7 +75,12 @@ def expand(problem: Problem, node: Node, records: Records | None) -> Expansion:
     regions = Regions(node.boxes, node.counts).occupied()
     start = WarmStart(*(getattr(node, field) for field in WarmStart._fields))
     solver = NodeSolver(problem, regions, start, is_root=len(node.path) == 0)
-    outcome = yield from solver.run()
+    try:
+        outcome = yield from solver.run()
+    except GeneratorExit:  # out of time, the root's bound so far is still worth a certificate
+        if records is not None and solver.best is not None and solver.is_root:
+            _record(records, node, solver.best, None)
+        raise
     split = solver.relaxation.split() if outcome is Outcome.STALLED else None
     if outcome is Outcome.STALLED and split is None:
         return None
