@@ -17,6 +17,11 @@ Span = int | str | tuple[int, int] | list[int] | range | None
 
 NO_UPPER_END = 10**9  # above any n, d or k, and within the integers of either database
 LISTED_NAMES = 10  # in a message
+# These need no look in `space`, which takes longer to load than a query to run. The list need not be complete.
+USUAL_FAMILIES = {
+    "geometry": ("data", "simplex", "sites", "spread", "blobs", "uniform", "segments", "arcs", "separated"),
+    "transform": ("free", "rotate", "fold", "fold+rotate", "gravitational", "generalized-gravitational", "monotone"),
+}
 
 
 class Filters(TypedDict, total=False):
@@ -172,10 +177,11 @@ def _has_verdict(names: list[str]) -> ColumnElement[bool]:
 
 def _check_family(connection: Connection, kinds: Sequence[str], name: str) -> None:
     """Refuse a geometry or transform that no stored case has and that a search would not know either."""
-    stored = select(cases.c.id).where(or_(*(cases.c[kind] == name for kind in kinds))).limit(1)
-    if connection.scalar(stored) or (name == "data" and "geometry" in kinds):
+    if any(name in USUAL_FAMILIES[kind] for kind in kinds):
         return
-    from kcsearch.space import families  # it loads Numba, so only a query that finds nothing pays for it
+    if connection.scalar(select(cases.c.id).where(or_(*(cases.c[kind] == name for kind in kinds))).limit(1)):
+        return
+    from kcsearch.space import families
 
     refusals = []
     for kind in kinds:

@@ -13,8 +13,9 @@ import pytest
 import kcsearch
 from kcsearch import InputError
 from kcsearch.arrays import integers
+from kcsearch.space import families
 from kcsearch.store import queries
-from kcsearch.store.filters import FILTERS, Filters
+from kcsearch.store.filters import FILTERS, USUAL_FAMILIES, Filters
 from kcsearch.store.writing import store_cases
 from tests.store.samples import made_up, store_batch
 
@@ -86,6 +87,12 @@ def test_filters_and_orders_agree_with_python(db):
 
 def test_type_checkers_know_every_filter():
     assert set(Filters.__annotations__) == set(FILTERS)
+
+
+def test_a_search_knows_the_names_that_a_filter_takes_unseen():
+    assert set(USUAL_FAMILIES["geometry"]) <= {"data", *families.GEOMETRIES}
+    for name in USUAL_FAMILIES["transform"]:
+        assert set(name.split("+")) <= {families.FREE, *families.TRANSFORMS}
 
 
 def test_a_case_comes_back_exactly(db):
