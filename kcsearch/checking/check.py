@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from kcsearch.arrays import Integers
+from kcsearch.arrays import Integers, integers
 from kcsearch.case import Case
 from kcsearch.checking.repair import Rounding, repair
 from kcsearch.deadline import Deadline, OutOfTime
@@ -16,7 +16,7 @@ from kcsearch.partitions import cost
 from kcsearch.points import Columns, Points, PointsLike, common_scale, read_points
 from kcsearch.proof.solver.portfolio import Optimum
 from kcsearch.proof.transform import Miss
-from kcsearch.proof.verdict import Evidence, check_sides, conclude, gather, optimum_of_side
+from kcsearch.proof.verdict import Evidence, check_sides, conclude, gather, is_too_late, optimum_of_side, untried
 from kcsearch.rounding import shown
 
 STATISTICS_SECONDS = 0.5  # past the timeout, so that a small case has its statistics whatever the proofs took
@@ -67,27 +67,38 @@ def check(
     """
     if isinstance(before, str) and isinstance(after, str) and before == after == "-":
         raise InputError("only one side can come from standard input")
-    sides = [read_points(before, columns), read_points(after, columns)]
+    old = read_points(before, columns)
+    new = read_points(after, columns)
     deadline = Deadline(timeout, progress)
-    (X, Y), scale = common_scale(sides)
+    endless = Deadline(progress=progress)  # even an unproven case holds its points
+    (X, Y), scale = common_scale([_as_integers(old, endless), _as_integers(new, endless)])
     padded = _padded(X, Y)
     check_sides(padded, Y, k)
 
-    first = _optimum_before(sides[0], k, scale, deadline)
-    evidence = gather(padded, Y, k, work=None, deadline=deadline, first=first)
+    # A side's own numbers are narrower than those on the common scale, and so quicker to work with.
+    first = _rescaled(optimum_of_side("before", old.whole, k, None, deadline, None), old.scale / scale)
+    if is_too_late(Y, deadline):
+        second = _rescaled(untried(new.whole, first.labels), new.scale / scale)
+        evidence = Evidence(padded, Y, int(k), first, second, miss=None, transform_checked=False)
+    else:
+        evidence = gather(padded, Y, k, work=None, deadline=deadline, first=first)
     case = conclude(evidence, scale=scale)
     if case.verdict == "invalid" and evidence.miss and not exact:
         case = _without_rounding(case, evidence, evidence.miss, scale, deadline)
-    names = sides[0].names if padded is X else sides[1].names
+    names = old.names if padded is X else new.names
     case = replace(case, column_names=list(names) if names else None)
     deadline.extend(STATISTICS_SECONDS)
     return measured(case, thorough=True, deadline=deadline)
 
 
-def _optimum_before(points: Points, k: int, scale: Fraction, deadline: Deadline) -> Optimum:
-    """Proven on the side's own numbers, which are the narrowest, with its costs then put on the common scale."""
-    found = optimum_of_side("before", points.whole, k, None, deadline, None)
-    unit = (points.scale / scale) ** 2
+def _as_integers(points: Points, deadline: Deadline) -> Points:
+    """Wide floats take seconds to become Python integers, so they go a piece at a time."""
+    return Points(deadline.by_rows("making the numbers exact", integers, points.whole), points.scale)
+
+
+def _rescaled(found: Optimum, factor: Fraction) -> Optimum:
+    """The same optimum, of points that are `factor` times as large."""
+    unit = factor**2
     runner_up = None if found.runner_up is None else found.runner_up * unit
     return found._replace(cost=found.cost * unit, lower_bound=found.lower_bound * unit, runner_up=runner_up)
 

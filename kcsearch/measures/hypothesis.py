@@ -29,11 +29,14 @@ class Hypothesis(Protocol):
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import kcsearch
     >>> class EqualSizes:
     ...     def holds(self, case):
     ...         return len(set(np.bincount(case.labels_before))) == 1
-    >>> isinstance(EqualSizes(), Hypothesis)
-    True
+    >>> X = [0, 1, 2, 10, 11, 12]
+    >>> kcsearch.shrink_case(kcsearch.check(X, X, k=2), where=EqualSizes()).n
+    4
     """
 
     def holds(self, case: Case) -> bool:
@@ -70,7 +73,7 @@ class Bound:
     --------
     >>> import kcsearch
     >>> case = kcsearch.check([0, 1, 9, 10], [0, 1, 19, 20], k=2)
-    >>> Bound.parse("spacing>=0.05").holds(case)
+    >>> kcsearch.Bound.parse("spacing>=0.05").holds(case)
     True
     """
 

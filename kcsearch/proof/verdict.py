@@ -116,8 +116,8 @@ def gather(
 
     if not first.proven:
         work = int(min(work or DEFAULT_WORK, DEFAULT_WORK) * SHARE_WITHOUT_PROOF)
-    if deadline.left() == 0 and after.size > PIECE:  # even a first guess would take long
-        second = _untried(after, labels)
+    if is_too_late(after, deadline):
+        second = untried(after, labels)
     else:
         hint_after = labels if hint_after is None else hint_after
         second = optimum_of_side("after", after, k, work, deadline, hint_after, solver)
@@ -168,6 +168,26 @@ def optimum_of_side(
         deadline.report(f"proving the optimum {side}: the lower bound is {share:.3%} of the best cost")
 
     return solver(X, k, work=work, timeout=deadline.left(), progress=report, hint=hint)
+
+
+def is_too_late(X: Whole, deadline: Deadline) -> bool:
+    """Whether time is up, and the points are so many that even a first guess at their optimum would take long."""
+    return deadline.left() == 0 and X.size > PIECE
+
+
+def untried(X: Whole, labels: Labels) -> Optimum:
+    """Γ as the best partition known of a side that there was no time for."""
+    return Optimum(
+        labels=labels,
+        cost=cost(X, labels),
+        proven=False,
+        unique=None,
+        lower_bound=Fraction(0),
+        runner_up=None,
+        runner_up_proven=False,
+        method="restarts",
+        work=0,
+    )
 
 
 def check_sides(before: Integers, after: Integers, k: int) -> None:
@@ -235,21 +255,6 @@ def _is_tied(side: Optimum) -> bool:
 def _is_settled(side: Optimum) -> bool:
     """Whether the optimum is proven, and also whether it is the only one."""
     return side.proven and side.unique is not None
-
-
-def _untried(X: Integers, labels: Labels) -> Optimum:
-    """Γ as the best partition known of a side that there was no time for."""
-    return Optimum(
-        labels=labels,
-        cost=cost(X, labels),
-        proven=False,
-        unique=None,
-        lower_bound=Fraction(0),
-        runner_up=None,
-        runner_up_proven=False,
-        method="restarts",
-        work=0,
-    )
 
 
 def _coincidence(X: Integers, side: str) -> str | None:

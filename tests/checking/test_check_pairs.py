@@ -133,3 +133,12 @@ def test_after_may_have_more_dimensions():
 def test_a_timeout_must_be_a_time(timeout):
     with pytest.raises(InputError, match="timeout"):
         check(*SQUARE, 2, timeout=timeout)
+
+
+def test_a_large_pair_that_gets_no_time_still_has_true_costs(monkeypatch):
+    monkeypatch.setattr("kcsearch.proof.verdict.PIECE", 10)
+    X = np.random.default_rng(0).normal(size=(100, 5))
+    case = check(X.round(2), X, 4, timeout=0)
+    assert case.verdict == "unproven"
+    assert case.cost_before == naive.cost(case.before, case.labels_before)
+    assert case.cost_after == naive.cost(case.after, case.labels_after)
