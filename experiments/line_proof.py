@@ -74,12 +74,12 @@ def cones_needed(F, rivals):
     return None
 
 
-def forms_of(gamma, every):
+def forms_of(labels, every):
     """The distinct forms F of one Γ, and the forms G."""
-    own = pair_weights(gamma)
+    own = pair_weights(labels)
     # Mirroring a cluster changes nothing within it, so its first gap keeps its sign.
-    folds = list(product(*((1, -1) if i and gamma[i - 1] == gamma[i + 1] else (1,) for i in range(len(gamma) - 1))))
-    changes = {p: pair_weights(p) - own for p in every if p != gamma}
+    folds = list(product(*((1, -1) if i and labels[i - 1] == labels[i + 1] else (1,) for i in range(len(labels) - 1))))
+    changes = {p: pair_weights(p) - own for p in every if p != labels}
     worst = (form(w * (own == 0), 1) + form(w * (own > 0), signs) for w in changes.values() for signs in folds)
     rivals = np.array([form(w, 1) for p, w in changes.items() if list(p) == sorted(p)])
     return list({F.tobytes(): F for F in worst}.values()), rivals
@@ -89,11 +89,10 @@ def prove(n):
     counts = Counter({"n": n})
     for k in range(2, n):
         every = partitions(n, k)
-        for gamma in every:
-            if (
-                list(gamma) == sorted(gamma) <= [k - 1 - label for label in reversed(gamma)]
-            ):  # intervals, up to a mirror
-                worst, rivals = forms_of(gamma, every)
+        for labels in every:
+            mirrored = [k - 1 - label for label in reversed(labels)]
+            if list(labels) == sorted(labels) <= mirrored:  # intervals, up to a mirror image
+                worst, rivals = forms_of(labels, every)
                 cones = [cones_needed(F, rivals) for F in worst]
                 counts.update({"forms": len(cones), "cones": sum(filter(None, cones)), "left open": cones.count(None)})
     return counts

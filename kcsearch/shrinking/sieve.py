@@ -8,15 +8,16 @@ import numpy as np
 
 from kcsearch.arrays import Floats, Labels
 from kcsearch.kernels.kmeans import local_optima
-from kcsearch.partitions import canonical, means
+from kcsearch.partitions import canonical
 from kcsearch.shrinking.shrinker import Shrinker, has_twins
+from kcsearch.space.rivals import move_costs
 
 CLEAR_OF_A_TIE = 1e-9  # of Γ's cost: far above the rounding of a sum of squared distances
 RESTARTS = 32
 SHAKE = 1e-5  # of the points' spread: without it, local optima that tie would count as one
 
 
-def rivals(X: Floats, labels: Labels, weights: Floats, random: np.random.Generator) -> Labels:
+def rivals(X: Floats, labels: Labels, weights: Labels, random: np.random.Generator) -> Labels:
     """(r, n): partitions other than `labels` that may be cheaper: the local optima, and each point's best move."""
     k = int(labels.max()) + 1
     X = X + random.normal(size=X.shape) * X.std() * SHAKE
@@ -24,9 +25,8 @@ def rivals(X: Floats, labels: Labels, weights: Floats, random: np.random.Generat
     for init in ("k-means++", "random"):
         _, partitions = local_optima(X, k, RESTARTS, int(random.integers(2**31)), init=init, weights=weights)
         found += list(partitions)
-    squares = ((X[:, None] - means(X, labels, weights)) ** 2).sum(axis=2)
-    squares[np.arange(len(X)), labels] = np.inf
-    found += list(np.where(np.eye(len(X), dtype=bool), squares.argmin(axis=1), labels))
+    best_moves = move_costs(X, weights, labels).argmin(axis=1)
+    found += list(np.where(np.eye(len(X), dtype=bool), best_moves, labels))
     distinct = {tuple(canonical(rival)) for rival in found} - {tuple(canonical(labels))}
     return np.array(sorted(rival for rival in distinct if max(rival) == k - 1), dtype=int).reshape(-1, len(X))
 
@@ -61,7 +61,7 @@ class Sieve:
             return
         ones = np.ones(case.n, int)
         for X in sides:
-            found = rivals(X, case.labels_before, ones.astype(float), self._shrinker.random)
+            found = rivals(X, case.labels_before, ones, self._shrinker.random)
             coefficients = self._coefficients(found)
             spoils = [not self._shrinker.allows(case.labels_before, rival, ones) for rival in found]
             self._rivals = np.unique(np.vstack([self._rivals, coefficients]), axis=0)

@@ -164,7 +164,7 @@ def _is_split(sites: Sites) -> bool:
 
 def _with_new_rival(sites: Sites, random: np.random.Generator) -> Sites | None:
     """With a near rival in place of one that thinning has spoilt."""
-    others = rivals(sites.before, sites.labels, sites.weights.astype(float), random)
+    others = rivals(sites.before, sites.labels, sites.weights, random)
     ranked = sorted(others, key=lambda other: cost(sites.before, sites.weights, other))
     if not ranked:
         return None
