@@ -116,7 +116,7 @@ def fit(
     """The sites after, and the best rival there. A (1+1) evolution strategy changes one cluster at a time."""
     m, d = before.shape
     transform = Image(before, weights, labels, maps)
-    parameters = rng.uniform(-0.4, 0.4, (int(labels.max()) + 1, transform.size))
+    parameters: Floats = rng.uniform(-0.4, 0.4, (int(labels.max()) + 1, transform.size))
     parameters[:, :MOTION] = 0
     whole = transform.of(np.arange(m))
     for _ in range(RIVALS):

@@ -37,7 +37,8 @@ SHARPENING = ((5e-3, 1e4), (1e-3, 1e5), (2e-4, 1e6), (5e-5, 1e7))  # margins and
 HOPELESS = 2e-3  # the identity on a tie has margin 0 and attracts every start that fails
 THINNEST = 1e-6  # a warm start is followed down to this margin
 SAFE_MARGIN = 2e-3  # what is left of the margin when something else is the aim
-BLUNT_MARGIN = 0.02  # with γ as the aim, the margin starts here
+BLUNT_MARGIN = 0.02  # when γ is sought, the margin starts here
+FIRST_T = 0.15  # where γ or the spacing starts to rise, in its unit
 HEAP_MARGIN = 0.3  # the share of their margin that heaps keep as they move apart; dissolving them takes the rest
 
 # Bounds are passed by these factors, so that they survive the penalties and snapping.
@@ -46,7 +47,6 @@ SPACING_SPARE = 1.015
 STRENGTH_SPARE = 1.03
 
 MOST_DISSOLVED = 16_000_000  # n²·(d + 2): 2,000 points in the plane, which take seconds
-ARRIVAL = 0.3  # the t at which the bounds are met; the penalties suit a t of about this size
 
 
 def plant(layout: Layout, goal: Goal, effort: Effort) -> Candidate | None:
@@ -70,7 +70,8 @@ def plant(layout: Layout, goal: Goal, effort: Effort) -> Candidate | None:
     weighed = reweigh(layout, goal)
     if weighed is None:
         return None
-    if layout.after is None and (goal.aim == "separation" or goal.least("gamma")):
+    seeks_gamma = goal.aim == "separation" or goal.least("gamma") >= 1
+    if seeks_gamma and layout.after is None:
         weighed = with_clusters_split(weighed)
     d = layout.points.shape[1]
     n = int(layout.weights.sum())
@@ -80,7 +81,7 @@ def plant(layout: Layout, goal: Goal, effort: Effort) -> Candidate | None:
         return _plant_on_grid(weighed, spacing or grid_spacing(n, d), goal, effort)
     optimizer = _optimizer(weighed, goal, is_spread, effort)
 
-    margin = BLUNT_MARGIN if goal.aim == "separation" else SAFE_MARGIN
+    margin = BLUNT_MARGIN if seeks_gamma else SAFE_MARGIN
     if is_spread and layout.after is not None and len(weighed.weights) > n / 2:
         optimizer.t = margin  # these points are spread out already, and the first stage would draw them into heaps
     else:
@@ -157,6 +158,8 @@ def _dissolve(heaps: Optimizer, d: int, spacing: float, goal: Goal) -> Optimizer
 def _pursue(optimizer: Optimizer, bounds: Floats, d: int, goal: Goal) -> bool:
     """Reach the `bounds` on the three levels, or come as near as possible, and then maximize the aim."""
     aim = {"separation": GAMMA, "spacing": SPACING}.get(goal.aim, MARGIN)
+    units = np.ones(3)  # of the levels, so that t stays below about 1, which suits the penalties
+    units[SPACING] = grid_spacing(optimizer.n, d)
     rising = [level for level in (GAMMA, SPACING) if level != aim and bounds[level]]
     optimizer.most_drop = goal.most("strength") / STRENGTH_SPARE
     optimizer.most_gamma = max(goal.most("gamma") / GAMMA_SPARE, 1.0)
@@ -166,16 +169,17 @@ def _pursue(optimizer: Optimizer, bounds: Floats, d: int, goal: Goal) -> bool:
     optimizer.levels[:] = 0
     optimizer.levels[MARGIN, 0] = bounds[MARGIN]
     if rising:
-        optimizer.levels[rising, 1] = bounds[rising] / ARRIVAL
-        optimizer.t = ARRIVAL / 2
-        if not solve(optimizer, TRADING, goal, hopeless=0, enough=1.1 * ARRIVAL):
+        arrival = max(bounds[rising] / units[rising])
+        optimizer.levels[rising, 1] = bounds[rising] / arrival
+        optimizer.t = min(arrival / 2, FIRST_T)
+        if not solve(optimizer, TRADING, goal, hopeless=0, enough=1.1 * arrival):
             return False
-        if optimizer.t < ARRIVAL:
+        if optimizer.t < arrival:
             return True
         optimizer.levels[rising, 0] = bounds[rising]
         optimizer.levels[rising, 1] = 0
-    optimizer.levels[aim] = 0, grid_spacing(optimizer.n, d) if aim == SPACING else 1
-    optimizer.t = bounds[MARGIN] if aim == MARGIN else ARRIVAL / 2
+    optimizer.levels[aim] = 0, units[aim]
+    optimizer.t = bounds[MARGIN] if aim == MARGIN else FIRST_T
     return solve(optimizer, TRADING, goal, hopeless=0)
 
 

@@ -15,7 +15,7 @@ from kcsearch.arrays import Floats, Labels
 from kcsearch.measures.alpha_gamma import alpha_gamma
 from kcsearch.measures.hypothesis import Bound
 from kcsearch.measures.spacing import spacing
-from kcsearch.partitions import canonical, moved
+from kcsearch.partitions import canonical
 from kcsearch.space.geometries import apportion, grid_spacing
 from kcsearch.space.layout import Candidate, Goal, Layout
 
@@ -89,9 +89,10 @@ def reweigh(layout: Layout, goal: Goal) -> Layout | None:
         weights = _with_sizes((1 - blend) * layout.weights + blend * ideal, layout.labels, n, *smallest)
         if weights is None:
             return None
-        if least <= moved(layout.labels, layout.rival, weights) <= most:
+        reweighed = replace(layout, weights=weights)
+        if least <= reweighed.planned() <= most:
             break
-    return replace(layout, weights=weights)
+    return reweighed
 
 
 def _smallest_cluster_range(goal: Goal, n: int, d: int, k: int) -> tuple[int, int]:

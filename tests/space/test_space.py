@@ -17,7 +17,8 @@ seeds = st.integers(0, 10**6)
 
 
 def scattered(rng, d):
-    k, m = rng.integers(2, 5), rng.integers(6, 20)
+    k = rng.integers(2, 5)
+    m = rng.integers(6, 20)
     points = rng.permutation(np.unique(rng.integers(-99, 99, (m, d)), axis=0)) / 50
     labels = np.linalg.norm(points[:, None] - points[:k], axis=2).argmin(axis=1)
     return points, rng.integers(1, rng.choice([2, 5]), len(points)), labels
@@ -54,7 +55,8 @@ def test_free_movement_yields_a_gamma_transform(seed):
 @given(seeds)
 def test_monotone_keeps_the_order(seed):
     rng = np.random.default_rng(seed)
-    before, labels = np.sort(rng.normal(size=(12, 1)), axis=0), rng.permutation(3).repeat(4)
+    before = np.sort(rng.normal(size=(12, 1)), axis=0)
+    labels = rng.permutation(3).repeat(4)
     image = Image(before, np.ones(12, int), labels, families.maps("monotone"))
     assert (np.diff(image.of(np.arange(12))(rng.uniform(-1, 1, (3, image.size)))[:, 0]) > 0).all()
 
@@ -63,14 +65,18 @@ def test_monotone_keeps_the_order(seed):
 @given(seeds)
 def test_a_geometry_has_the_shape_asked_for(name, seed):
     rng = np.random.default_rng(seed)
-    d, k = int(rng.integers(1, 6)), int(rng.integers(2, 9))
+    d = int(rng.integers(1, 6))
+    k = int(rng.integers(2, 9))
     n = k + int(np.exp(rng.uniform(0, 5)))
     layout = families.geometry(name).sample(n, d, k, lambda _, low, high: rng.uniform(low, high), rng)
     assert layout.points.shape == (len(layout.weights), d)
     assert np.isfinite(layout.points).all()
-    assert (layout.weights.sum(), layout.weights.min() > 0) == (n, True)
+    clusters = k if layout.labels is None else layout.labels.max() + 1
+    assert clusters == k or name == "simplex"  # which leaves the other clusters to single far points
+    assert layout.weights.sum() == n - (k - clusters)
+    assert layout.weights.min() > 0
     for planted in (layout.labels, layout.rival):
-        assert planted is None or set(planted) == set(range(k))
+        assert planted is None or set(planted) == set(range(clusters))
 
 
 @pytest.mark.parametrize("gap", [0.3, 1.0])
