@@ -9,7 +9,7 @@ It goes in stages, each of which starts where the last one ended:
 """
 
 from dataclasses import replace
-from math import inf
+from math import inf, log
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from kcsearch.limits import FLOAT32_EXACT
 from kcsearch.space.cuts import STEPS, solve
 from kcsearch.space.geometries import grid_spacing
 from kcsearch.space.layout import Candidate, Effort, Goal, Layout
-from kcsearch.space.optimizer.problem import BEFORE, GAMMA, MARGIN, SPACING
+from kcsearch.space.optimizer.problem import BEFORE, GAMMA, GAMMA_SCALE, MARGIN, SPACING
 from kcsearch.space.optimizer.rounds import Optimizer
 from kcsearch.space.placement import enforce
 from kcsearch.space.rivals import assess
@@ -30,6 +30,7 @@ from kcsearch.space.steering import reweigh
 SHAPING = (3, 10, 40)  # low enough for a random start to find its shape
 HOLDING = (100, 300)  # high enough for a shape to survive new constraints
 TRADING = (1000, 1000, 3000)  # the margin must not give way to another aim, or the sites fall into a tie
+TRAVELLING = (10, 30, 100, 300, 1000)
 FINISHING = (3000, 10_000)
 FINISHING_SPREAD = (10_000, 30_000, 100_000)  # an error is then measured against the distance of neighbours
 SHARPENING = ((5e-3, 1e4), (1e-3, 1e5), (2e-4, 1e6), (5e-5, 1e7))  # margins and their penalties
@@ -96,7 +97,7 @@ def plant(layout: Layout, goal: Goal, effort: Effort) -> Candidate | None:
 
     bounds = np.zeros(3)
     bounds[MARGIN] = max(min(margin, goal.most("strength") / 2), STRENGTH_SPARE * goal.least("strength"))
-    bounds[GAMMA] = 1 - 1 / (GAMMA_SPARE * goal.least("gamma")) if goal.least("gamma") >= 1 else 0
+    bounds[GAMMA] = GAMMA_SCALE * log(GAMMA_SPARE * goal.least("gamma")) if goal.least("gamma") >= 1 else 0
     bounds[SPACING] = SPACING_SPARE * spacing
     if not _pursue(optimizer, bounds, d, goal):
         return None
@@ -172,7 +173,7 @@ def _pursue(optimizer: Optimizer, bounds: Floats, d: int, goal: Goal) -> bool:
         arrival = max(bounds[rising] / units[rising])
         optimizer.levels[rising, 1] = bounds[rising] / arrival
         optimizer.t = min(arrival / 2, FIRST_T)
-        if not solve(optimizer, TRADING, goal, hopeless=0, enough=1.1 * arrival):
+        if not solve(optimizer, _trading(optimizer), goal, hopeless=0, enough=1.1 * arrival):
             return False
         if optimizer.t < arrival:
             return True
@@ -180,7 +181,13 @@ def _pursue(optimizer: Optimizer, bounds: Floats, d: int, goal: Goal) -> bool:
         optimizer.levels[rising, 1] = 0
     optimizer.levels[aim] = 0, units[aim]
     optimizer.t = bounds[MARGIN] if aim == MARGIN else FIRST_T
-    return solve(optimizer, TRADING, goal, hopeless=0)
+    return solve(optimizer, _trading(optimizer), goal, hopeless=0)
+
+
+def _trading(optimizer: Optimizer) -> tuple[float, ...]:
+    """The penalties for the present levels. From three clusters on γ has no bound, and the sites have far to go."""
+    goes_far = optimizer.k > 2 and optimizer.levels[GAMMA, 1] and not optimizer.levels[SPACING].any()
+    return TRAVELLING if goes_far else TRADING
 
 
 def _sharpen(optimizer: Optimizer, goal: Goal) -> Candidate | None:

@@ -5,7 +5,7 @@ value. Each family of constraints below returns its sum of squared forces, and a
 `update`, the forces become the multipliers of the next round.
 """
 
-from math import inf, sqrt
+from math import inf, log, sqrt
 
 from kcsearch.arrays import Floats
 from kcsearch.kernels.jit import step
@@ -18,6 +18,7 @@ from kcsearch.space.optimizer.problem import (
     FIRST_DIAMETER,
     GAMMA,
     GAMMA_AFTER,
+    GAMMA_SCALE,
     MARGIN,
     NEARLY_ZERO,
     Multipliers,
@@ -155,10 +156,7 @@ def _moves(problem: Problem, multipliers: Floats, work: Workspace, side: int, pe
 
 @step
 def _gamma(problem: Problem, multipliers: Multipliers, work: Workspace, penalty: float, update: bool) -> float:
-    """Each site is nearer to its own cluster than to any other, on average, by the factor γ.
-
-    The level is 1 − 1/γ, which stays below 1 where γ has no bound.
-    """
+    """Each site is nearer to its own cluster than to any other, on average, by the factor γ."""
     m, k = work.mean_distances.shape
     labels = problem.partitions[BEFORE]
     masses = problem.masses[BEFORE]
@@ -173,29 +171,29 @@ def _gamma(problem: Problem, multipliers: Multipliers, work: Workspace, penalty:
             means[i, labels[j]] += distance * problem.shares[j] / masses[labels[j]]
             means[j, labels[i]] += distance * problem.shares[i] / masses[labels[i]]
     total = 0.0
-    worst = -inf
+    worst = inf
     worst_site = worst_cluster = 0
     for i in range(m):
         for other in range(k):
             if other == labels[i]:
                 continue
-            ratio = means[i, labels[i]] / means[i, other]
-            force = max(0.0, multipliers.gamma[i, other] + penalty * (work.levels[GAMMA] - 1 + ratio))
+            level = GAMMA_SCALE * log(means[i, other] / means[i, labels[i]])
+            force = max(0.0, multipliers.gamma[i, other] + penalty * (work.levels[GAMMA] - level))
             total += force * force
             work.level_slopes[GAMMA] += force
-            slopes[i, labels[i]] += force / means[i, other]
-            slopes[i, other] -= force * ratio / means[i, other]
+            slopes[i, labels[i]] += GAMMA_SCALE * force / means[i, labels[i]]
+            slopes[i, other] -= GAMMA_SCALE * force / means[i, other]
             if update:
                 multipliers.gamma[i, other] = force
-            if ratio > worst:
-                worst = ratio
+            if level < worst:
+                worst = level
                 worst_site = i
                 worst_cluster = other
     # One site is enough to keep γ below an upper bound.
-    force = max(0.0, multipliers.ceilings[GAMMA] + penalty * (1 / problem.most_gamma - worst))
+    force = max(0.0, multipliers.ceilings[GAMMA] + penalty * (worst - GAMMA_SCALE * log(problem.most_gamma)))
     total += force * force
-    slopes[worst_site, labels[worst_site]] -= force / means[worst_site, worst_cluster]
-    slopes[worst_site, worst_cluster] += force * worst / means[worst_site, worst_cluster]
+    slopes[worst_site, labels[worst_site]] -= GAMMA_SCALE * force / means[worst_site, labels[worst_site]]
+    slopes[worst_site, worst_cluster] += GAMMA_SCALE * force / means[worst_site, worst_cluster]
     if update:
         multipliers.ceilings[GAMMA] = force
     for i in range(m):
@@ -245,7 +243,7 @@ def evaluate(
             is_contested |= problem.sides[row] == side
         if is_contested:
             forces += _moves(problem, multipliers.moves, work, side, penalty, update)
-    if problem.first_free == BEFORE and (work.levels[GAMMA] > 0 or problem.most_gamma < inf):
+    if problem.first_free == BEFORE and (work.levels[GAMMA] != 0 or problem.most_gamma < inf):
         forces += _gamma(problem, multipliers, work, penalty, update)
     # Scaling both sides alike would change nothing else, so the cost of Γ before is held near 1.
     force = penalty * (work.costs[BEFORE] - 1)
