@@ -69,11 +69,30 @@ def check(
         raise InputError("only one side can come from standard input")
     old = read_points(before, columns)
     new = read_points(after, columns)
-    deadline = Deadline(timeout, progress)
-    endless = Deadline(progress=progress)  # even an unproven case holds its points
-    (X, Y), scale = common_scale([_as_integers(old, endless), _as_integers(new, endless)])
+    return check_points(old, new, k, exact, Deadline(timeout, progress), Deadline(progress=progress))
+
+
+def check_points(old: Points, new: Points, k: int, exact: bool, deadline: Deadline, for_a_case: Deadline) -> Case:
+    """`check`, on points that have been read.
+
+    Parameters
+    ----------
+    old, new, k, exact
+        As for `check`.
+    deadline
+        If it passes, the case is unproven.
+    for_a_case
+        Even an unproven case holds its points as integers, which take seconds to make from millions of floats. If
+        this passes before then, `OutOfTime` is raised.
+
+    Returns
+    -------
+    Case
+    """
+    gains_dimensions = len(old.whole) == len(new.whole) and old.whole.shape[1] < new.whole.shape[1]
+    check_sides(new.whole if gains_dimensions else old.whole, new.whole, k)
+    (X, Y), scale = common_scale([_as_integers(old, for_a_case), _as_integers(new, for_a_case)])
     padded = _padded(X, Y)
-    check_sides(padded, Y, k)
 
     # A side's own numbers are narrower than those on the common scale, and so quicker to work with.
     first = _rescaled(optimum_of_side("before", old.whole, k, None, deadline, None), old.scale / scale)
@@ -92,7 +111,6 @@ def check(
 
 
 def _as_integers(points: Points, deadline: Deadline) -> Points:
-    """Wide floats take seconds to become Python integers, so they go a piece at a time."""
     return Points(deadline.by_rows("making the numbers exact", integers, points.whole), points.scale)
 
 
@@ -106,7 +124,7 @@ def _rescaled(found: Optimum, factor: Fraction) -> Optimum:
 def _padded(X: Integers, Y: Integers) -> Integers:
     """X with zeros in the dimensions that only Y has."""
     extra = Y.shape[1] - X.shape[1]
-    if extra <= 0 or len(X) != len(Y):
+    if extra == 0:
         return X
     return np.hstack([X, np.zeros((len(X), extra), X.dtype)])
 

@@ -31,11 +31,20 @@ def check(
     AFTER may have more dimensions, and either file may be - for standard input. It exits with 0 for any proven verdict,
     and with 3 if time runs out.
     """
+    from kcsearch.checking.check import check_points
+    from kcsearch.deadline import Deadline, OutOfTime
+
     if before == after == "-":
         raise click.UsageError("only one side can come from standard input")
     old = kcsearch.read_points(before, **reading)
     new = kcsearch.read_points(after, **reading)
-    case = kcsearch.check(old, new, k, timeout=timeout, exact=exact, progress=say)
+    deadline = Deadline(timeout, say)
+    needs_case = db or form == "json"
+    try:
+        case = check_points(old, new, k, exact, deadline, Deadline(progress=say) if needs_case else deadline)
+    except OutOfTime as activity:
+        click.echo(f"Unproven: time ran out while {activity}.")
+        sys.exit(UNDECIDED)
     if db:
         from kcsearch.store.writing import store_cases
 

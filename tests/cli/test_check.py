@@ -33,6 +33,15 @@ def test_check_exit_codes(cli):
     assert result.exit_code == 0 and "invalid" in result.stdout and "points 0 and 1" in result.stdout
 
 
+def test_check_makes_no_huge_case_after_its_timeout_unless_one_is_asked_for(cli, monkeypatch):
+    monkeypatch.setattr("kcsearch.deadline.PIECE", 100)
+    np.save("x.npy", np.random.default_rng(0).normal(size=(300, 6)))
+    command = "check", "x.npy", "x.npy", "-k", 7, "--timeout", 0
+    table = cli(*command)
+    assert (table.exit_code, table.stdout) == (3, "Unproven: time ran out while making the numbers exact.\n")
+    assert json.loads(cli(*command, "--format", "json").stdout)["verdict"] == "unproven"
+
+
 def test_check_gives_costs_and_names_in_the_users_units(cli):
     Path("x.csv").write_text("length,width\n0.1,0.5\n0.3,0.5\n7.5,0.9\n")
     table = cli("check", "x.csv", "x.csv", "-k", 2).stdout
