@@ -14,6 +14,7 @@ import click
 import numpy as np
 
 import kcsearch
+from experiments.benchmarks.search import TARGETS
 from experiments.paper import print_table
 from kcsearch.checking.handout import write_checker
 from kcsearch.points import read_points
@@ -21,6 +22,13 @@ from kcsearch.proof.certificates import certify_optimum
 from kcsearch.proof.solver.portfolio import optimum
 
 TIMEOUT = 600
+RECORDS = [
+    *((shape, options) for shape, options, _ in TARGETS),
+    *((shape, {"objective": "moved"}) for shape in ((1000, 2, 12), (1000, 3, 12), (2000, 10, 5), (2000, 16, 8))),
+    ((40, 2, 2), {"objective": "moved", "where": "spacing>=0.03"}),
+    ((60, 2, 3), {"objective": "moved", "where": "spacing>=0.02"}),
+    ((200, 2, 2), {"objective": "moved", "where": "spacing>=0.01"}),
+]
 OUTCOMES = ("holds", "WRONG", "unreadable", "undecided")  # by the checker's exit code
 
 full_option = click.option("--full", is_flag=True, help="The whole table, which takes minutes more.")
@@ -82,15 +90,14 @@ def search(seconds: float) -> None:
 @full_option
 def records(full: bool) -> None:
     """The best violation of a search for each row of the table of records: of 3 s, or with --full of 20 s."""
-    from experiments.benchmarks.search import TARGETS
-
     rows = []
-    for (n, d, k), options, _ in TARGETS:
+    for (n, d, k), options in RECORDS:
         found = [case for case in searched(20 if full else 3, n=n, d=d, k=k, **options) if case.verdict == "violation"]
         row = {"n, d, k": f"{n}, {d}, {k}", "search": ", ".join(map(str, options.values()))}
-        rows.append(
-            row | ({"moved": found[0].moved} | measure_cases(found[:1]) if found else {"outcome": "none found"})
-        )
+        if found:
+            rows.append(row | {"moved": found[0].moved} | measure_cases(found[:1]))
+        else:
+            print(f"The search found no violation for {row}.")
     print_table(rows)
 
 

@@ -691,6 +691,8 @@ def check_case(claim: dict, certificate: dict, budget: Budget) -> str:
     after, labels = read_side(claim, "after", "_after")
     k = claim["k"]
     verdict = claim["verdict"]
+    if verdict not in ("violation", "consistent", "tie", "invalid", "unproven"):
+        raise Unreadable(f"{verdict!a:.40} is no verdict")
     require((len(before), len(before[0])) == (len(after), len(after[0])), "the two sides differ in shape")
     confirmed = "the costs"
     if "moved" in claim:
@@ -725,7 +727,7 @@ def check_case(claim: dict, certificate: dict, budget: Budget) -> str:
         if True in unique_before and valid:
             beaten = cost(after, labels) < cost(after, gamma)
             possible |= {"violation" if beaten else "consistent" if unique else "tie" for unique in unique_after}
-    require(verdict in possible, f"the verdict is {' or '.join(sorted(possible)) or 'open'}, not {verdict!a:.20}")
+    require(verdict in possible, f"the verdict is {' or '.join(sorted(possible)) or 'open'}, not {verdict}")
     if doubts:
         raise Undecided(f"{'; '.join(doubts)}. The costs hold, and it is {'a' if valid else 'no'} valid transform")
     return f"{verdict}. Confirmed for {len(before)} points in {k} clusters: the verdict, {confirmed}"
