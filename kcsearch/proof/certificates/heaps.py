@@ -12,7 +12,7 @@ from kcsearch.proof.certificates.duals import dual_proof
 from kcsearch.proof.certificates.semidefinite import semidefinite_proof
 from kcsearch.proof.certificates.trials import Proof
 from kcsearch.proof.solver import branch_and_bound
-from kcsearch.proof.solver.distances import squared_distances
+from kcsearch.proof.solver.distances import squared_distances, squared_offsets
 from kcsearch.proof.solver.heaps import MAX_K, SPARE_HEAPS, covers
 from kcsearch.proof.solver.incumbent import NearOptima
 from kcsearch.proof.solver.problem import Problem
@@ -21,10 +21,11 @@ from kcsearch.proof.solver.turns import Turn, race
 
 FEW_SPARE_SITES = 6  # beyond k: the checker enumerates so few at once
 ENUMERATION_WORK = 10_000  # if the solver's branch and bound ends within this, the checker's does in about a second
+TIGHT = 1e-7  # the scatter within heaps over the cost. Then a rival is within about 0.1% of the optimum
 SITE_WORK = 3_000_000  # for any other method
 
 
-def heap_proofs(problem: Problem, deadline: Deadline) -> Iterator[Proof]:
+def heap_proofs(problem: Problem, deadline: Deadline, *, tight: bool) -> Iterator[Proof]:
     """Proofs with ever finer heaps.
 
     Parameters
@@ -33,12 +34,14 @@ def heap_proofs(problem: Problem, deadline: Deadline) -> Iterator[Proof]:
         With the claimed partition as its incumbent.
     deadline
         For the solver.
+    tight
+        Whether to take only tight heaps, or only the others. Wide heaps are fewer, but leave far more rivals.
 
     Yields
     ------
     dict
     """
-    for groups in _groupings(problem):
+    for groups in _groupings(problem, tight):
         proof = {"rule": "heaps", "zoom": check.ZOOM, "heaps": groups[problem.distinct.rows].tolist()}
         yield proof | {"proof": _proof_on_sites(problem, proof, groups, deadline)}
 
@@ -65,12 +68,12 @@ def _proof_on_sites(problem: Problem, proof: Proof, groups: Labels, deadline: De
     return enumeration
 
 
-def _groupings(problem: Problem) -> Iterator[Labels]:
+def _groupings(problem: Problem, tight: bool) -> Iterator[Labels]:
     """Ever finer groupings of the rows. None has a heap in two clusters of the incumbent."""
     if problem.k > MAX_K:
         return
     for _, cover in covers(problem.frame.Y, problem.k):
-        if cover is None:
+        if cover is None or _is_tight(problem, cover) != tight:
             continue
         groups: Labels | None = canonical(cover * problem.k + problem.incumbent.labels)
         while groups is not None and groups.max() < problem.k + SPARE_HEAPS:
@@ -78,6 +81,11 @@ def _groupings(problem: Problem) -> Iterator[Labels]:
             if finer is None:
                 yield groups
             groups = finer
+
+
+def _is_tight(problem: Problem, groups: Labels) -> bool:
+    Y = problem.frame.Y
+    return bool(squared_offsets(Y, groups, means(Y, groups)).sum() < TIGHT * problem.cutoff())
 
 
 def _split_near_bisectors(problem: Problem, groups: Labels) -> Labels | None:

@@ -123,7 +123,7 @@ def _series(problem: Problem, deadline: Deadline) -> list[Iterator[Proof]]:
         return [iter([enumeration])]
     if problem.d == 1 and problem.n * problem.k <= SHORT_LINE:
         return [iter([line])]
-    series = [heap_proofs(problem, deadline)]
+    series = [heap_proofs(problem, deadline, tight=tight) for tight in (True, False)]
     if problem.d == 1:
         series.append(iter([line]))
     elif problem.k == 2 and problem.d <= MAX_ROTATED:
