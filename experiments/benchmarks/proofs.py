@@ -1,11 +1,13 @@
-"""How fast `kcsearch.solve` proves optima: published instances, two clusters at scale, and one dimension."""
+"""How fast `kcsearch.solve` proves optima: on published instances, beside peers, and on many workers."""
 
 import csv
 import signal
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
+from decimal import Decimal
 from fnmatch import fnmatch
+from fractions import Fraction
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,10 +15,15 @@ from typing import Any
 
 import click
 import numpy as np
+from sklearn import datasets
+from sklearn.preprocessing import scale
 
 import kcsearch
+from experiments.benchmarks import scip
+from kcsearch.proof.solver.portfolio import Optimum
 
-AGREEMENT = 1e-5  # relative: the published costs are truncated
+AGREEMENT = 1e-7  # relative; some published costs have more digits than their data
+RING_POINTS = 120
 PEER_SECONDS = 120
 PEERS: dict[str, Callable[[Any, Any, int], Any]] = {  # each returns labels
     "ckwrap": lambda module, x, k: module.ckmeans(x, k).labels,
@@ -30,8 +37,8 @@ quick_option = click.option("--quick", is_flag=True, help="A hundredth of the po
 @click.group(help=__doc__)
 def main() -> None:
     points = np.random.default_rng(0).normal(size=(100, 2))
-    for X, k in ((points[:9], 3), (points, 2), (points, 5), (points[:, :1], 3)):  # so that no row pays for compiling
-        kcsearch.solve(X, k)
+    for X, k in ((points[:9], 3), (points, 2), (points, 5), (points[:, :1], 3), (points.reshape(-1, 8), 4)):
+        kcsearch.solve(X, k)  # so that no row pays for compiling
 
 
 @main.command()
@@ -39,17 +46,55 @@ def main() -> None:
 @click.option("--rows", multiple=True, default=["*"], help="Patterns of DATASET:K, such as 'iris:*' or 'gr666:2'.")
 @click.option("--timeout", default=60.0, help="Seconds for each row.")
 def published(folder: Path, rows: tuple[str, ...], timeout: float) -> None:
-    """FOLDER holds optima.csv (dataset, k, published_cost) and a DATASET.csv for each data set."""
-    _header("data", "n", "k", "published", "found", "agrees", "proven", "unique", "method", "work", "seconds")
+    """FOLDER holds optima.csv (dataset, k, published_cost, which may be blank) and a DATASET.csv for each data set."""
+    _header("data", "n", "k", "published", "found", "is", "gap", "unique", "method", "work", "seconds")
     proofs = []
     for row in csv.DictReader((folder / "optima.csv").read_text().splitlines()):
-        name, k, cost = row["dataset"], int(row["k"]), float(row["published_cost"])
+        name = row["dataset"]
+        k = int(row["k"])
         if any(fnmatch(f"{name}:{k}", pattern) for pattern in rows):
-            found, seconds = _timed(kcsearch.solve, folder / f"{name}.csv", k, timeout=timeout)
+            points = kcsearch.read_points(folder / f"{name}.csv", "all")
+            found, seconds = _timed(kcsearch.solve, points, k, timeout=timeout)
             proofs.append(found.proven)
-            costs = row["published_cost"], f"{float(found.cost):.8g}", abs(found.cost / cost - 1) < AGREEMENT
-            _row(name, len(found.labels), k, *costs, found.proven, found.unique, found.method, found.work, seconds)
+            costs = row["published_cost"], f"{float(found.cost):.10g}", _compared(found.cost, row["published_cost"])
+            _row(name, len(found.labels), k, *costs, _gap(found), found.unique, found.method, found.work, seconds)
     print(f"\nProven: {sum(proofs)} of {len(proofs)}.")
+
+
+@main.command()
+def standardized() -> None:
+    """The data that ships with scikit-learn, with each column scaled to variance 1."""
+    _header("data", "n", "d", "k", "gap", "unique", "method", "work", "seconds")
+    for name, k in (("wine", 3), ("breast_cancer", 2)):
+        X = scale(getattr(datasets, f"load_{name}")().data)
+        found, seconds = _timed(kcsearch.solve, X, k)
+        _row(name, *X.shape, k, _gap(found), found.unique, found.method, found.work, seconds)
+
+
+@main.command("scip")
+@click.option("--timeout", default=20.0, help="Seconds for each row.")
+def beside_scip(timeout: float) -> None:
+    """Evenly spaced rows of Iris at k=3, beside SCIP on the textbook model."""
+    _header("n", "cost", "gap", "seconds", "SCIP: cost", "gap", "seconds")
+    for n in (10, 15, 25, 50, 150):
+        X = datasets.load_iris().data[:: 150 // n]
+        found, seconds = _timed(kcsearch.solve, X, 3, timeout=timeout)
+        peer, peer_seconds = _timed(scip.solve, X, 3, timeout)
+        peer_gap = "proven" if peer.proven else f"{peer.gap:.1%}"
+        _row(n, f"{float(found.cost):.6g}", _gap(found), seconds, f"{peer.cost:.6g}", peer_gap, peer_seconds)
+
+
+@main.command()
+@click.option("-n", default=RING_POINTS, help="The number of points; the time grows quickly with it.")
+def workers(n: int) -> None:
+    """One long proof, of three noisy rings at k=4, in this process and on two workers. Ray's start is timed."""
+    angles = np.arange(n) * 2 * np.pi * 3 / n
+    radii = np.repeat([1, 5, 10], n // 3 + 1)[:n, None]
+    X = radii * np.column_stack([np.cos(angles), np.sin(angles)]) + np.random.default_rng(0).normal(0, 0.1, (n, 2))
+    _header("workers", "cost", "gap", "work", "seconds")
+    for count in (0, 2):
+        found, seconds = _timed(kcsearch.solve, X.round(4), 4, timeout=None, workers=count)
+        _row(count, f"{float(found.cost):.10g}", _gap(found), found.work, seconds)
 
 
 @main.command()
@@ -96,6 +141,20 @@ def _samples(n: int, d: int) -> Iterable[tuple[str, Any]]:
     yield "Gaussian", noise
     yield "uniform", random.random((n, d))
     yield "half 1e9 away", noise + 1e9 * random.integers(2, size=(n, 1))
+
+
+def _gap(found: Optimum) -> str:
+    return "proven" if found.proven else f"{float(1 - found.lower_bound / found.cost):.3%}"
+
+
+def _compared(cost: Fraction, published: str) -> str:
+    """Published costs are cut or rounded at their last digit."""
+    if not published:
+        return ""
+    difference = cost - Fraction(published)
+    if abs(difference) <= max(10.0 ** int(Decimal(published).as_tuple().exponent), AGREEMENT * cost):
+        return "the same"
+    return "lower" if difference < 0 else "higher"
 
 
 def _cost(x: Any, labels: Any) -> float:

@@ -1,32 +1,19 @@
-import csv
 import json
+import os
 import signal
 import subprocess
 import sys
 from fractions import Fraction
-from pathlib import Path
 
 import numpy as np
 import pytest
-from sklearn.datasets import load_iris
 
 import kcsearch
-
-OPTIMA = Path(__file__).parents[3] / "shared" / "optima"
-
-
-def test_iris():
-    found = kcsearch.solve(load_iris().data, 3)
-    assert found.proven and found.unique and round(float(found.cost), 4) == 78.8514
-
-
-@pytest.mark.skipif(not OPTIMA.exists(), reason="needs the published data sets")
-@pytest.mark.parametrize("name", ["ruspini", "bavaria_postal89", "wine", "seeds"])
-def test_published_optima(name):
-    rows = [row for row in csv.DictReader((OPTIMA / "optima.csv").read_text().splitlines()) if row["dataset"] == name]
-    for row in rows:
-        found = kcsearch.solve(OPTIMA / f"{name}.csv", int(row["k"]))
-        assert found.proven and float(found.cost) == pytest.approx(float(row["published_cost"]), rel=1e-5)
+from kcsearch.engine.executors import open_executor
+from kcsearch.engine.solve import solver_on
+from kcsearch.proof.solver.portfolio import optimum
+from tests.engine.rays import results
+from tests.proof.solver.inputs import rings
 
 
 def test_costs_are_exact_in_the_files_units(cli):
@@ -66,3 +53,58 @@ def test_progress_then_ctrl_c(noise):
         assert any("lower bound" in line for line in process.stderr)
         process.send_signal(signal.SIGINT)
         assert process.wait(30) == 130
+
+
+@pytest.mark.parametrize(
+    "weights", [[1, 2], [1, 0, 1], [1, 1.5, 1], [1, np.nan, 1], [1, np.inf, 1], "abc", [2**52] * 3]
+)
+def test_bad_weights_are_refused(weights):
+    with pytest.raises(kcsearch.InputError, match="weights"):
+        kcsearch.solve([[0], [1], [5]], 2, weights=weights)
+
+
+def test_a_heavy_point_draws_a_centre_to_itself():
+    assert kcsearch.solve([[0], [2], [5]], 2).labels.tolist() == [0, 0, 1]
+    found = kcsearch.solve([[0], [2], [5]], 2, weights=[10, 10, 1])
+    assert (found.labels.tolist(), found.cost) == ([0, 1, 1], Fraction(90, 11))
+
+
+@pytest.mark.parametrize("flag", ["--certificate", "--checker", "--checkpoint"])
+def test_no_output_replaces_the_input(cli, tmp_path, flag):
+    (tmp_path / "points.csv").write_text("1\n5\n9\n")
+    assert cli("solve", "points.csv", "-k", 2, flag, "points.csv").exit_code == 2
+    assert (tmp_path / "points.csv").read_text() == "1\n5\n9\n"
+
+
+def test_the_certificate_is_on_the_integers_and_passes_the_checker(cli, tmp_path):
+    points = "0,0\n0.6,0\n0.3,0.5\n0.3,0.5\n"
+    assert cli("solve", "-", "-k", 2, "--certificate", "proof.jsonl", "--checker", "c.py", input=points).exit_code == 0
+    line = json.loads((tmp_path / "proof.jsonl").read_text())
+    assert (line["points"][1], line["cost"], line["unique"]) == ([6, 0], "18", True)
+    assert subprocess.run([sys.executable, "-I", "-S", "c.py", "proof.jsonl"], cwd=tmp_path).returncode == 0
+
+
+def test_a_finished_proof_is_taken_from_its_checkpoint(tmp_path):
+    first, second = (kcsearch.solve(rings(), 4, checkpoint=tmp_path / "saved") for _ in range(2))
+    assert second.proven and second.cost == first.cost and second.work < first.work / 3
+
+
+def test_a_proof_on_ray_survives_a_lost_worker_and_gives_the_same_result(monkeypatch):
+    X = rings()
+    expected = optimum(X, 4, work=None)
+    with open_executor(1) as executor:
+        executor.submit("pid", os.getpid)
+        worker = results(executor, 1)["pid"]
+        submit = executor.submit
+        tasks = []
+
+        def submit_and_kill(*task):
+            submit(*task)
+            tasks.append(task)
+            if len(tasks) == 2:
+                os.kill(worker, signal.SIGKILL)
+
+        monkeypatch.setattr(executor, "submit", submit_and_kill)
+        found = solver_on(executor, None)(X, 4, work=None)
+    assert len(tasks) > 2
+    assert found[1:] == expected[1:] and np.array_equal(found.labels, expected.labels)

@@ -17,7 +17,7 @@ from kcsearch.proof.solver.problem import Problem, Steps
 RESTARTS = 32
 RESTART_BUDGET = 20_000_000  # n·d·k·restarts: large problems get fewer restarts
 MAX_RUN = 30_000_000  # n·(d + 2)·(k + 8) of one run of k-means, which cannot be interrupted; larger ones use a sample
-MAX_PASS = 500_000_000  # n·(d + 2)·k of one pass that assigns every point, for the same reason
+MAX_PASS = 500_000_000  # about n·d·k of one pass that assigns every point, for the same reason
 POPULATION = 8
 GENERATIONS = 12  # for each cluster; by then a population has converged
 LLOYD_STEPS = 256
@@ -151,7 +151,8 @@ def _sample_size(problem: Problem, k: int) -> int:
 
 def _start_from_sample(problem: Problem) -> float:
     """A first partition of a large input. If k is too large even for that, the last clusters are single points."""
-    k = min(problem.k, max(MAX_PASS // (problem.n * (problem.d + 2)), 1), isqrt(MAX_RUN // (problem.d + 2)) // 2)
+    assignable = MAX_PASS // (problem.n * (problem.d + 6))
+    k = max(min(problem.k, assignable, isqrt(MAX_RUN // (problem.d + 2)) // 4), 1)
     size = min(_sample_size(problem, k) // 4, problem.n)
     return _run_work(problem) + problem.update(_fit_sample(problem, k, max(size, k), "k-means++"))
 
