@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kcsearch.arrays import Floats, Labels
 from kcsearch.partitions import canonical, moved
@@ -30,7 +31,6 @@ SITES_PER_DRAW = 40  # the dearer an attempt, the more rivals are drawn for it
 MOST_DRAWS = 8
 MOST_SINGLES = 24
 STRONGER = 1.02  # a stronger case is worth its proof from this factor on
-HEAP = 0.01  # as a share of the clusters' radius: nearer sites than this move together
 
 
 @dataclass
@@ -89,7 +89,9 @@ class Campaign:
         """Try to move one site by itself, from a few starts."""
         site = self.sites.border.sites[place]
         rival = self.sites.labels.copy()
-        rival[site] = self.sites.border.clusters[place]
+        heap = self._heaps_of(site)
+        is_all = (heap == (rival == rival[site])).all()  # a cluster cannot move as a whole
+        rival[site if is_all else heap] = self.sites.border.clusters[place]
         for _ in range(SITE_ATTEMPTS):
             start = starts.along_rays(self.sites, rival, rng, rng.uniform(0.4, 1), whole_cell=False)
             for shot in shoot(self.sites, rival, starts.shaken(self.sites, start, rng), rng, effort, to_the_end=True):
@@ -165,11 +167,10 @@ class Campaign:
         count = rng.geometric(1 / (1.3 + len(shot.moved) / 5))
         rival = shot.rival.copy()
         for site in order[first : first + count]:
-            distances = np.linalg.norm(self.sites.points - self.sites.points[site], axis=1)
-            rival[distances < HEAP * self.sites.radius] = reaches[site].argmax()
+            rival[self._heaps_of(site)] = reaches[site].argmax()
         if rng.random() < 0.3:
             site = rng.choice(shot.moved)
-            rival[site] = self.sites.labels[site]
+            rival[self._heaps_of(site)] = self.sites.labels[site]
         return rival
 
     def _in_company(self, record: int, rng: np.random.Generator) -> Labels:
@@ -183,7 +184,7 @@ class Campaign:
             place = _early(len(border.sites), rng)
             count = rng.integers(record + 1, 2 * record + 3)
         rival = self.sites.labels.copy()
-        rival[self._neighbours(place, rng)[:count]] = border.clusters[place]
+        rival[self._heaps_of(self._neighbours(place, rng)[:count])] = border.clusters[place]
         return rival
 
     def _neighbours(self, place: int, rng: np.random.Generator) -> Labels:
@@ -195,6 +196,9 @@ class Campaign:
         members = np.flatnonzero(self.sites.labels == self.sites.labels[site])
         distances = np.linalg.norm(points[members] - centre, axis=1) * (members != site)
         return members[np.argsort(distances, kind="stable")]
+
+    def _heaps_of(self, sites: Labels | int) -> NDArray[np.bool_]:
+        return np.isin(self.sites.heaps, self.sites.heaps[sites])
 
     def _unmoved(self) -> list[int]:
         """The places in `sites.border` of the sites that no shot has moved."""

@@ -22,14 +22,14 @@ MOST_GROUPS = 40
 
 
 def draw_groups(sites: Sites, singles: Labels, rng: np.random.Generator) -> Labels:
-    """The group of each site: a clustering of random fineness, cut along the borders of Γ. `singles` stay alone."""
-    fewest = sites.k + 1
-    most = min(len(sites.points), MOST_GROUPS, 4 * sites.k + 8)
-    count = int(rng.integers(min(fewest, most), most + 1))
-    found = local_optima(sites.points, count, restarts=1, seed=int(rng.integers(2**31)))[1][0]
-    groups = found * sites.k + sites.labels
-    groups[singles] = -1 - np.arange(len(singles))
-    return canonical(groups)
+    """The group of each site: a clustering of the heaps, of random fineness, in which those of `singles` stay alone."""
+    places = means(sites.points, sites.heaps)
+    count = int(rng.integers(sites.k + 1, min(MOST_GROUPS, 4 * sites.k + 8) + 1))
+    of_heap = np.arange(len(places))
+    if count < len(places):
+        of_heap = local_optima(places, count, restarts=1, seed=int(rng.integers(2**31)))[1][0]
+    of_heap[sites.heaps[singles]] = -1 - sites.heaps[singles]
+    return canonical(of_heap[sites.heaps] * sites.k + sites.labels)
 
 
 def draw_rival(

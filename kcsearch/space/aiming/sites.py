@@ -10,10 +10,11 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from kcsearch.arrays import Floats, Integers, Labels, first_equal
-from kcsearch.partitions import clusters_of, means
+from kcsearch.partitions import canonical, clusters_of, means
 from kcsearch.rounding import divided, power_above
 
 SAME_PLACE = 1e-10  # as a share of the clusters' radius: floats could not keep nearer points apart in a transform
+HEAP = 0.01  # in the same unit. Among many sites it is less, or a dense cluster would be one heap.
 SAMPLE = 1000  # sites of a cluster that estimate a mean distance to it
 BORDER = 0.7  # a site whose reach may come to this is near a border
 FEWEST_BORDER_SITES = 5  # the nearest count as such in any case, so that there is something to report
@@ -53,8 +54,7 @@ class Sites:
         points = divided(X - self.origin, self.unit)
         self.radius = float(np.sqrt(((points - means(points, labels)[labels]) ** 2).sum(axis=1).mean()))
         distinct, copy_of = np.unique(first_equal(X), return_inverse=True)
-        i, j = KDTree(points[distinct]).query_pairs(SAME_PLACE * self.radius, output_type="ndarray").T
-        _, group = connected_components(coo_array((np.ones(len(i)), (i, j)), shape=(len(distinct),) * 2))
+        group = _chains(points[distinct], SAME_PLACE * self.radius)
         _, self.rows, self.of_row = np.unique(group[copy_of], return_index=True, return_inverse=True)
         self.points = points[self.rows]
         self.weights = np.bincount(self.of_row)
@@ -62,6 +62,12 @@ class Sites:
         self.k = int(labels.max()) + 1
         self.cost = self.radius**2 * len(X)
         self.width = float(np.linalg.norm(points - self.points[self.of_row], axis=1).max())  # of the widest site
+
+    @cached_property
+    def heaps(self) -> Labels:
+        """The heap of each site. Moving a part of a heap gains less than moving all of it, so rivals keep them whole."""
+        chains = _chains(self.points, min(HEAP, 1 / len(self.points)) * self.radius)
+        return canonical(chains * self.k + self.labels)
 
     @cached_property
     def least_distance(self) -> float:
@@ -106,3 +112,9 @@ class Sites:
         costs = squares * mass / (mass + self.weights[:, None])
         costs[home] = np.inf
         return saves[:, None] / np.maximum(costs, np.finfo(float).eps * saves[:, None] + np.finfo(float).tiny)
+
+
+def _chains(points: Floats, step: float) -> Labels:
+    """A label for each point, which is the same for those that steps of at most this length connect."""
+    i, j = KDTree(points).query_pairs(step, output_type="ndarray").T
+    return connected_components(coo_array((np.ones(len(i)), (i, j)), shape=(len(points),) * 2))[1].astype(np.int64)
