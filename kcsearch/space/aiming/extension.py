@@ -20,7 +20,8 @@ from kcsearch.space.placement import CALL_PAIRS
 
 MOST_SITES = 300  # so many are shaped all together
 SAMPLE = 200  # of any more
-SCANS = 5  # of all the placed sites, for those that the new one still offends
+STRETCH = 0.002  # the share by which the placed sites may stretch a distance within a cluster
+SCANS = 8  # of all the placed sites, for those that the new one still offends
 SWEEPS = 12  # of projections after each scan
 MOST_OFFENDED = 16  # that one scan adds
 OVERSHOOT = 1.3  # projections that go this far end in a few sweeps, where exact ones would only converge
@@ -77,15 +78,20 @@ def extend(
     before = np.ascontiguousarray(points[order].T)
     after = np.zeros((d, m))
     after[:, : len(sample)] = placed.T
+    # Projections end quickly only where there is room, so each doubling of the sites may stretch a little more.
+    doublings = np.log2(np.arange(m).clip(len(sample)) / len(sample)) + 1
+    stretches = 1 + STRETCH * doublings / doublings[-1]
     step = max(1, CALL_PAIRS // (SCANS * m * (d + 4)))
     for first in range(len(sample), m, step):
-        _place(before, after, labels[order], ways, first, min(first + step, m))
-    effort.work += m * (10 + m * (d + 4) / 2000)
+        _place(before, after, labels[order], ways, stretches, first, min(first + step, m))
+    effort.work += m * (10 + m * (d + 4) / 1500)
     return after.T[np.argsort(order)]
 
 
 @fast
-def _place(before: Floats, after: Floats, labels: Labels, ways: Floats, first: int, last: int) -> None:
+def _place(
+    before: Floats, after: Floats, labels: Labels, ways: Floats, stretches: Floats, first: int, last: int
+) -> None:
     """Place the sites from `first` to `last` in turn. `before` and `after` are by axis, of shape (d, m)."""
     d, m = before.shape
     scratch = np.zeros((2, m))
@@ -94,6 +100,8 @@ def _place(before: Floats, after: Floats, labels: Labels, ways: Floats, first: i
         limits = scratch[0, :i]
         squares = scratch[1, :i]
         squares_from(before[:, i], before, 0, limits)
+        for j in range(i):
+            limits[j] *= stretches[i] * stretches[i] if labels[j] == labels[i] else 1.0
         nearest = 0
         least = inf
         for j in range(i):
@@ -103,11 +111,13 @@ def _place(before: Floats, after: Floats, labels: Labels, ways: Floats, first: i
         for axis in range(d):
             after[axis, i] = after[axis, nearest] + sqrt(least) * ways[i, axis]
         count = 0
-        for _ in range(SCANS):
+        for scan in range(SCANS):
+            # The distances to other clusters may leave no place. They then give way, as a push restores them.
+            minds_others = scan < SCANS // 2
             squares_from(after[:, i], after, 0, squares)
             for j in range(i):
                 growth = (squares[j] - limits[j]) / sqrt(squares[j] + limits[j])
-                squares[j] = growth if labels[j] == labels[i] else -growth
+                squares[j] = growth if labels[j] == labels[i] else -growth * minds_others
             known = count
             for lane in range(MOST_OFFENDED):  # the worst of each lane, which needs no sorting
                 worst = 0.0
@@ -123,7 +133,8 @@ def _place(before: Floats, after: Floats, labels: Labels, ways: Floats, first: i
                     square = 1e-300
                     for axis in range(d):
                         square += (after[axis, i] - after[axis, j]) * (after[axis, i] - after[axis, j])
-                    if (square > limits[j]) == (labels[j] == labels[i]):
+                    is_own = labels[j] == labels[i]
+                    if (square > limits[j]) == is_own and (is_own or minds_others):
                         share = min(OVERSHOOT * (1 - sqrt(limits[j] / square)), 1.0)
                         for axis in range(d):
                             after[axis, i] -= share * (after[axis, i] - after[axis, j])

@@ -9,7 +9,7 @@ from kcsearch.arrays import Floats, Labels
 from kcsearch.kernels.kmeans import local_optima
 from kcsearch.partitions import canonical, matched, means
 from kcsearch.rounding import EPS, TINY
-from kcsearch.space.aiming.extension import draw_sample, extend
+from kcsearch.space.aiming.extension import STRETCH, draw_sample, extend
 from kcsearch.space.aiming.sites import Sites
 from kcsearch.space.layout import Effort
 from kcsearch.space.optimizer.problem import AFTER
@@ -24,8 +24,8 @@ CLOSE = 0.03  # a reach within this of 1 is such a call
 TOLERANCE = 1e-8  # as a share of Γ's cost, of which one row's margin is very little
 STEPS = 50  # for each penalty
 MOST_CUTS = 4  # times that the optimizer is told of a partition which beats the rival
-FEW_GIVES = (0.0, 1e-3)
-MANY_GIVES = (2e-3, 6e-3, 0.02)
+FEW_GIVES = (0.0, 1e-3)  # the shares by which clusters shrink to become a Γ-transform, tried in turn
+MANY_GIVES = (1.1 * STRETCH, 3 * STRETCH)
 ROOM = 0.25  # as a share of the clusters' radius
 
 
@@ -92,7 +92,7 @@ def shoot(
         optimizer.forbid(AFTER, clusters.searchsorted(shot.rival[involved[sample]])[None])
 
 
-def _optimize(optimizer: Optimizer, may_polish: bool, to_the_end: bool) -> bool:
+def _optimize(optimizer: Optimizer, is_whole: bool, to_the_end: bool) -> bool:
     """Run the rounds, and say whether the rival may win. A penalty lets constraints give way, so the reach falls."""
     reach = 0.0
     for penalty, least in SHAPING:
@@ -102,7 +102,9 @@ def _optimize(optimizer: Optimizer, may_polish: bool, to_the_end: bool) -> bool:
         optimizer.effort.work += 100
         if reach < least and not to_the_end:
             return False
-    if may_polish and abs(reach - 1) < CLOSE:
+    if not is_whole:  # placing the other sites is dear, and loses some of the lead
+        return reach > 1 + CLOSE or to_the_end
+    if abs(reach - 1) < CLOSE:
         return optimizer.run(POLISHING, 2 * STEPS) > -np.inf
     return True
 

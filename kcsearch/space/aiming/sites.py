@@ -71,8 +71,8 @@ class Sites:
 
     @cached_property
     def least_distance(self) -> float:
-        """Between two sites."""
-        return float(KDTree(self.points).query(self.points, k=2)[0][:, 1].min())
+        """Between two sites, within a factor of 5: in many dimensions the exact one takes all the pairs."""
+        return float(KDTree(self.points).query(self.points, k=2, eps=4)[0][:, 1].min())
 
     @cached_property
     def border(self) -> Border:

@@ -1,12 +1,13 @@
 """Where the points start after. From the identity, the optimizer would stay in the nearest local optimum."""
 
 import numpy as np
-from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 
 from kcsearch.arrays import Floats, Labels
 from kcsearch.partitions import means
 from kcsearch.space.aiming.sites import Sites
 
+CELL_SAMPLE = 100  # sites that stand for a large cell
 NOISE = 0.02  # as a share of the clusters' radius; it also takes the points into any extra dimension
 
 
@@ -21,16 +22,18 @@ def along_rays(sites: Sites, rival: Labels, rng: np.random.Generator, share: flo
     for cluster, members in _split_clusters(sites, rival):
         shares = 1 / np.bincount(rival[members], sites.weights[members])[rival[members]] ** 2  # small cells first
         anchor = rng.choice(members, p=shares / shares.sum())
-        cell = members[rival[members] == rival[anchor]] if whole_cell else [anchor]
-        lengths = KDTree(sites.points[cell]).query(sites.points[members])[0]
+        cell = members[rival[members] == rival[anchor]] if whole_cell else np.array([anchor])
+        in_cell = np.isin(members, cell)[:, None]
+        sample = cell[:: len(cell) // CELL_SAMPLE + 1]
+        lengths = cdist(sites.points[members], sites.points[sample]).min(axis=1, keepdims=True)
         partners = (rival == rival[anchor]) & (sites.labels != cluster)
         if partners.any():
             direction = sites.points[anchor] - sites.points[partners].mean(axis=0)
         else:
             direction = centres[cluster] - sites.points[anchor]
         direction = _unit(_unit(direction) + rng.uniform(0, 0.5) * _unit(rng.normal(size=len(direction))))
-        base = np.where(lengths[:, None] == 0, sites.points[members], sites.points[anchor])
-        after[members] += share * (base + lengths[:, None] * direction - after[members])
+        on_ray = sites.points[anchor] + lengths * direction
+        after[members] += share * np.where(in_cell, 0, on_ray - after[members])
     return after
 
 
@@ -47,12 +50,12 @@ def folded(sites: Sites, rival: Labels, rng: np.random.Generator) -> Floats:
 
 
 def scattered(sites: Sites, rival: Labels, rng: np.random.Generator) -> Floats:
-    """Each cell drawn together, at a random place near the place of its cluster in the rival."""
+    """Each cell drawn together, at a random place near its own mean or near that of its cluster."""
     cells = np.unique(sites.labels * sites.k + rival, return_inverse=True)[1]
     centres = means(sites.points, cells, sites.weights)
-    homes = means(sites.points, rival if rng.random() < 0.5 else sites.labels, sites.weights)
-    places = np.zeros_like(centres)
-    places[cells] = homes[sites.labels] if rng.random() < 0.5 else centres[cells]
+    places = centres.copy()
+    if rng.random() < 0.5:
+        places[cells] = means(sites.points, sites.labels, sites.weights)[sites.labels]
     places += rng.normal(size=places.shape) * sites.radius * rng.uniform(0.3, 3) / np.sqrt(places.shape[1])
     return places[cells] + rng.uniform(0, 0.5) * (sites.points - centres[cells])
 
