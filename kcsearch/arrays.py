@@ -37,7 +37,7 @@ def integers(values: Any) -> Integers:
         The same values, exactly.
     """
     if isinstance(values, np.ndarray) and values.dtype.kind == "f" and magnitude(values) >= 2**NARROW_BITS:
-        return np.frompyfunc(int, 1, 1)(values)
+        return np.asarray(np.frompyfunc(int, 1, 1)(values))
     try:
         narrow = np.asarray(values, dtype=np.int64)
     except OverflowError:
@@ -83,7 +83,7 @@ def exact_sums(X: Whole, labels: Labels, k: int) -> Integers:
         clusters, starts = np.unique(labels[chosen], return_index=True)
         digits = _digits(X[chosen], SUM_DIGIT_BITS, count)
         sums[:, clusters] += np.add.reduceat(digits, starts, axis=1).astype(sums.dtype)
-    return sum(sums[place].astype(object) << (place * SUM_DIGIT_BITS) for place in range(count))
+    return np.sum([sums[place].astype(object) << (place * SUM_DIGIT_BITS) for place in range(count)], axis=0)
 
 
 def exact_square_sum(X: Whole) -> int:

@@ -1,7 +1,7 @@
 """Which columns are coordinates, by their names and the kind of their values."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from kcsearch.errors import InputError
 
@@ -35,7 +35,7 @@ def chosen(columns: Columns, names: Sequence[str] | None, width: int) -> list[in
     return positions
 
 
-def coordinates(names: Sequence[str] | None, numeric: dict[int, Iterable[object]]) -> list[int]:
+def coordinates(names: Sequence[str] | None, numeric: Mapping[int, Iterable[object]]) -> list[int]:
     """The columns of numbers that are not named as an index or a label. `numeric` holds a sample of each."""
     kept = []
     doubtful = []

@@ -175,7 +175,7 @@ def _summary(table: Table, points: Points, place: int, total: Integers) -> str |
         if min(abs(value - rest), abs(value - Fraction(rest, len(others)))) > tolerance:
             return None
         spread = int(column.max()) - int(column.min())
-        chance *= min(1, 4 * tolerance / spread) if spread else 1
+        chance *= min(Fraction(1), 4 * tolerance / spread) if spread else Fraction(1)
     is_beyond = ((row > others[:SAMPLE].max(axis=0)) | (row < others[:SAMPLE].min(axis=0))).any()
     return "is the sum or the mean of the other rows" if chance < COINCIDENCE or (is_sum and is_beyond) else None
 

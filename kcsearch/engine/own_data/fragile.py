@@ -29,7 +29,8 @@ def border_rows(db: Location, name: str, spec: Spec) -> list[BorderRow]:
         if "reach" in trial.params:
             row = trial.params["row"]
             reaches[row] = max(reaches.get(row, 0), trial.params["reach"])
-    firsts = enumerate(first_equal(exact_points(spec)).tolist())  # a trial names only the first copy of a row
+    # A trial names only the first copy of a row.
+    firsts = enumerate(first_equal(exact_points(spec)).tolist() if reaches else [])
     near = [(reaches[first], row) for row, first in firsts if first in reaches and row not in movers]
     near.sort(key=lambda entry: -entry[0])
     movable = [BorderRow(row=row, case=movers[row][1], reach=None) for row in sorted(movers)]

@@ -148,7 +148,7 @@ class Campaign:
         best = sites.labels
         to_beat = rng.uniform(*LEAST_ESTIMATES)
         for _ in range(min(1 + len(sites.points) // SITES_PER_DRAW, MOST_DRAWS)):
-            singles = np.zeros(0, np.int64)
+            singles: Labels = np.zeros(0, np.int64)
             if at_border:
                 place = _early(len(sites.border.sites), rng)
                 singles = self._neighbours(place, rng)[: min(2 * record + 8, MOST_SINGLES)]

@@ -36,7 +36,7 @@ def draw_rival(
     sites: Sites, groups: Labels, least_moved: int, rng: np.random.Generator, effort: Effort
 ) -> tuple[Labels, float]:
     """A rival of whole groups that tries to move so many points, and the estimate of its reach."""
-    mass = np.bincount(groups, sites.weights)
+    mass = np.bincount(groups, sites.weights).astype(float)
     centres = means(sites.points, groups, sites.weights)
     labels = np.zeros(len(mass), np.int64)
     labels[groups] = sites.labels

@@ -65,7 +65,7 @@ class Sites:
 
     @cached_property
     def heaps(self) -> Labels:
-        """The heap of each site. Moving a part of a heap gains less than moving all of it, so rivals keep them whole."""
+        """The heap of each site. A part of a heap gains less by a move than all of it, so rivals keep heaps whole."""
         chains = _chains(self.points, min(HEAP, 1 / len(self.points)) * self.radius)
         return canonical(chains * self.k + self.labels)
 
