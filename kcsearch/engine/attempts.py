@@ -13,7 +13,7 @@ from kcsearch.space import families
 from kcsearch.space.layout import Ask, Candidate, Effort, Layout
 from kcsearch.space.moves import weighing
 from kcsearch.space.moves.changes import Move, in_dimensions, nudge, resized, side_by_side
-from kcsearch.space.moves.far_points import core, with_far_points
+from kcsearch.space.moves.far_points import with_far_points
 from kcsearch.space.moves.plant import Plant
 from kcsearch.space.moves.programme import is_small
 from kcsearch.space.placement import enforce
@@ -139,7 +139,7 @@ class Attempts:
     def _found(self, candidate: Candidate) -> Found:
         whole = with_far_points(candidate, self.k, self.d)
         value = self.question.estimate(whole, self.n, self.effort)
-        return Found(value, whole, core(Plant.of_candidate(candidate, self.d)))
+        return Found(value, whole, self.question.core_of(Plant.of_candidate(candidate, self.d)))
 
     def _parent(self, borrows: bool, most_clusters: int) -> Plant | None:
         """A good elite of this cell, or of a cell nearby, whose core has at most so many clusters."""

@@ -32,6 +32,7 @@ WEIGHED = ("simplex", SITES)  # the geometries whose sites and weights a search 
 NO_PLANT = -0.49
 NO_FREE_PLANT = NEAR
 MOST_SINGLE_POINTS = 300  # with more, one attempt in which each point moves by itself takes about a second
+MOST_LIFTS = 3  # in a row, since one new record can call for a lift in each of a thousand cells
 STUCK_TRIALS = 8  # without a violation, after which a cell also looks for one with more points, to shrink
 
 
@@ -52,7 +53,7 @@ class Batch:
         self._data = memory.optimum and OwnData(spec, memory.optimum)
         self._judge = Judge(self._question, self._archive, self._data)
         self._shares = Shares()
-        self._has_lifted = False
+        self._lifts_in_a_row = 0
 
     def run_trial(self) -> tuple[Trial, Case | None]:
         """The next trial, and the case that it keeps."""
@@ -74,8 +75,8 @@ class Batch:
         params = self._params(origin, move)
         score = float(self._question.score(outcome.value, origin.cell[0]))
         self._sampler.tell(score, outcome.gain)
-        self._atlas.count_trial(origin.cell, outcome.value if outcome.gain == RECORD_GAIN else None)
         is_leading = outcome.gain == RECORD_GAIN
+        self._atlas.count_trial(origin.cell, outcome.value if is_leading else None)
         self._shares.count(origin.geometry if move == FRESH else move, effort.work, is_leading)
         case_id = outcome.case.id if outcome.case else None
         trial = Trial(number, params, None if error else score, effort.candidates, case_id, error, outcome.shortfall)
@@ -96,9 +97,8 @@ class Batch:
 
     def _choose(self, rng: np.random.Generator) -> tuple[Origin, str, Cell | None]:
         """The cell and the families, the move, and for a lift the cell that it comes from."""
-        # Lifts take every other trial at most: one new record can call for a lift in every cell.
-        lift = self._atlas.take_lift() if self._has_moves and not self._has_lifted else None
-        self._has_lifted = lift is not None
+        lift = self._atlas.take_lift() if self._has_moves and self._lifts_in_a_row < MOST_LIFTS else None
+        self._lifts_in_a_row = self._lifts_in_a_row + 1 if lift else 0
         if lift:
             return Origin(lift.cell, SITES, self._move_transform(lift.cell, rng), False), LIFT, lift.donor
         cell = self._atlas.choose(rng)

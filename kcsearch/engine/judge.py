@@ -14,7 +14,6 @@ from kcsearch.limits import FLOAT32_EXACT
 from kcsearch.measures.statistics import measured
 from kcsearch.proof.verdict import decide
 from kcsearch.space.layout import Candidate
-from kcsearch.space.moves.far_points import core
 from kcsearch.space.moves.plant import Plant
 from kcsearch.space.snapping import snap
 
@@ -116,7 +115,7 @@ class Judge:
         if self._leads_kind(value, found, origin):
             self._best_of_kind[self._kind(found, origin)] = value
         if case.moved != found.candidate.moved and not self._data:  # the restarts had missed the optimum after
-            found = found._replace(core=core(Plant.of_case(case, origin.cell[1])))
+            found = found._replace(core=self._question.core_of(Plant.of_case(case, origin.cell[1])))
         gain = self._offer(found, origin, value)
         if shortfall:
             return Outcome(value, None, shortfall.words, gain)

@@ -13,6 +13,8 @@ from kcsearch.engine.spec import Spec
 from kcsearch.measures.hypothesis import Bound
 from kcsearch.space import steering
 from kcsearch.space.layout import Candidate, Effort, Goal
+from kcsearch.space.moves.far_points import core
+from kcsearch.space.moves.plant import Plant
 
 LEAST_MARGIN = 1e-5  # a thinner one is a tie that rounding tipped
 NEAR = -0.001
@@ -57,7 +59,7 @@ class Question:
         if not self.is_promising(candidate):
             return _miss(candidate)
         shortfall = sum(bound.shortfall(steering.estimate(candidate, bound.name)) for bound in self.goal.bounds)
-        shortfall += candidate.weights.sum() / n - 1
+        shortfall += max(candidate.weights.sum() / n - 1, 0)
         if shortfall > 0:
             return near_miss(float(shortfall)) if self.objective.needs_violation else WORST
         if self.objective.estimate is None:
@@ -79,6 +81,10 @@ class Question:
         if not lacks:
             return None
         return Shortfall(float(sum(lack.size for lack in lacks)), ", and ".join(lack.words for lack in lacks))
+
+    def core_of(self, plant: Plant) -> Plant:
+        """The plant without its far points. They add nothing to a violation, but they can be what makes a trap."""
+        return core(plant) if self.objective.needs_violation else plant
 
     def score(self, value: float, n: int) -> float:
         """A value as the score of a trial, which the sampler compares across cells."""

@@ -14,7 +14,6 @@ from kcsearch.engine.question import Question, near_miss
 from kcsearch.engine.spec import Spec
 from kcsearch.errors import InputError
 from kcsearch.outputs import SQLITE_HEADER
-from kcsearch.space.moves.far_points import core
 from kcsearch.space.moves.plant import Plant
 from kcsearch.store.location import Location, is_url, locate, shown
 from kcsearch.store.queries import cases, get_case
@@ -98,7 +97,7 @@ def prove_starts(best: dict[Cell, tuple[float, Case]], spec: Spec, tick: Callabl
         case = reprove(claim)
         if not question.objective.is_success(case):
             raise InputError(f"cannot start from {case.id}: its proof ran out of time")
-        plant = core(Plant.of_case(case, cell[1]))
+        plant = question.core_of(Plant.of_case(case, cell[1]))
         fits_d = case.d == cell[1] + spec.extra_dimensions and not case.before[:, cell[1] :].any()
         value = _value(case, question)
         is_within = all(size in spec.values(name) for name, size in zip("ndk", cell, strict=True))

@@ -95,9 +95,8 @@ class _Run:
         self._batch = self._batch or kind(self._spec, self._assignment.number, self._assignment.memory)
         while not self.is_done and not self._stopping():
             trial, case = self._batch.run_trial()
-            if (
-                trial.error and self._stopping()
-            ):  # Numba can turn the stop into an error, which a rerun would not repeat
+            # Numba can turn the stop into an error, which a rerun would not repeat.
+            if trial.error and self._stopping():
                 return
             self._ended.append((trial, case and case.warmed()))
             self._seconds = earlier_seconds + time.monotonic() - started

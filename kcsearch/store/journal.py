@@ -52,7 +52,7 @@ class Journal(Writer):
         self.search_id: int = row.id
         self.earlier_seconds: float = row.seconds
         self.changed_versions = _differences(json.loads(row.versions), versions)
-        if changed := _differences(json.loads(row.spec), spec):
+        if changed := _differences(_flattened(json.loads(row.spec)), _flattened(spec)):
             self.close()
             raise InputError(f"the search {name!r} has another spec ({changed}); choose another --name")
 
@@ -117,6 +117,12 @@ def _trial_columns(trials: list[Trial]) -> dict[str, Any]:
 @cache
 def _new_batch(dialect: str) -> Insert:
     return insert(dialect, batches).on_conflict_do_nothing().returning(batches.c.number)
+
+
+def _flattened(spec: dict[str, Any]) -> dict[str, Any]:
+    """With a key for each of the user's definitions, so that a message can name the one that changed."""
+    digests = {f"the definition of {each['name']}": each["digest"] for each in spec.get("definitions", ())}
+    return {key: value for key, value in spec.items() if key != "definitions"} | digests
 
 
 def _differences(old: dict[str, Any], new: dict[str, Any]) -> str:

@@ -13,9 +13,15 @@ def first_memory(spec):
     return Memory(Archive(len(cells_of(spec))))
 
 
-def run_batch(spec, number, count, memory=None):
+def run_batch(spec, number, count, memory=None, until=None):
+    """So many trials, or fewer if one keeps a case with the verdict `until`."""
     batch = Batch(spec, number, memory or first_memory(spec))
-    ended = [batch.run_trial() for _ in range(count)]
+    ended = []
+    for _ in range(count):
+        trial, case = batch.run_trial()
+        ended.append((trial, case))
+        if case and case.verdict == until:
+            break
     cases = [case for _, case in ended if case]
     return SimpleNamespace(trials=[trial for trial, _ in ended], cases=cases, lessons=batch.lessons())
 

@@ -109,7 +109,7 @@ class Programme:
         def constraints(z: Floats) -> tuple[Floats, Floats]:
             """SLSQP asks four times at each point: for the values and the slopes of either kind."""
             if z.tobytes() not in last:
-                rows = self._constraints(point(z))
+                rows = self.constraints(point(z))
                 last.clear()
                 last[z.tobytes()] = (rows[:, 0], rows[:, 1 + free] * steps)
             return last[z.tobytes()]
@@ -159,8 +159,12 @@ class Programme:
             x[..., -3:],
         )
 
-    def _constraints(self, x: Floats) -> Floats:
-        """A row for each constraint: its value, then its gradient. The first two must be 0, and the rest at least 0."""
+    def constraints(self, x: Floats) -> Floats:
+        """A row for each constraint: its value at x, then its gradient.
+
+        x holds before, after, the weights, and then the margin, `kept` and `size`. The first two values must be 0, and
+        the rest at least 0.
+        """
         *sides, weights, (margin, _, _) = self._parts(x)
         before, after = (self._cost_rows(x, side) for side in range(2))
 

@@ -30,15 +30,6 @@ def most_moved(plant: Plant, least: float, rng: np.random.Generator, effort: Eff
     return _finish(programme, plant)
 
 
-def strongest(plant: Plant, rng: np.random.Generator, effort: Effort) -> Plant | None:
-    """The plant, with its points shared out among the sites for the widest margin."""
-    programme = Programme(plant, SAFE_MARGINS[0], keep_rival=False, effort=effort)
-    if not programme.optimize("margin"):
-        return None
-    _round_light(programme, rng)
-    return _finish(programme, plant)
-
-
 def fewest(plant: Plant, n: int, most: int, rng: np.random.Generator, effort: Effort) -> Plant | None:
     """The plant as a violation of n points, or else of as few more as it can; None if that is over `most`."""
     programme = Programme(plant, THINNEST, keep_rival=False, effort=effort)
