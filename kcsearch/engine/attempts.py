@@ -59,6 +59,7 @@ class Attempts:
         self._counts_points = self.question.objective.counts_points
         # The programme knows no bounds, and moves every site as it likes.
         self.may_weigh = self.transform == families.FREE and not self.goal.bounds
+        self.may_oversize = self.may_weigh and not self.question.has_hypotheses
 
     def draw(self, sample: Callable[[int], Layout], weighs: bool, is_stuck: bool = False) -> Found | None:
         """The best of fresh layouts of `sample(n)`.
@@ -67,23 +68,19 @@ class Attempts:
         points than it allows, which makes violations easier to find, and then lose as many as they can.
         """
         weighs &= self.may_weigh
-        n = round(self.n * self.rng.uniform(*OVERSIZE)) if weighs and is_stuck else self.n
+        n = round(self.n * self.rng.uniform(*OVERSIZE)) if weighs and is_stuck and self.may_oversize else self.n
 
         def attempt() -> Iterator[Candidate | None]:
             layout = sample(n)
             if weighs and layout.after is not None and layout.labels is not None and layout.rival is not None:
-                plant = Plant(layout.points, layout.after, layout.weights, layout.labels, layout.rival)
-                plant = in_dimensions(plant, self.d, self.goal.extra_dimensions)
-                as_it_is = self._as_it_is(plant)
-                yield as_it_is
-                # Refinement would leave many near ties among so many sites, and those are hard to prove.
-                if is_small(plant) or not (as_it_is and violates(as_it_is) and as_it_is.moved >= plant.moved):
-                    yield self._improve(plant)
+                yield from self._realize(
+                    Plant(layout.points, layout.after, layout.weights, layout.labels, layout.rival)
+                )
                 return
-            candidate = self._refine(layout)
-            yield candidate
-            if weighs and candidate and violates(candidate):
-                yield self._weigh(Plant.of_candidate(candidate, self.d))
+            refined = self._refine(layout)
+            yield refined
+            if weighs and refined and violates(refined):
+                yield self._weigh(Plant.of_candidate(refined, self.d))
 
         is_first = weighs and not self.archive[self.cell] and not is_stuck and self._most > 0
         return self._best(attempt, persistence=FIRST_PERSISTENCE if is_first else 1)
@@ -97,7 +94,7 @@ class Attempts:
                 second = self._parent(move.borrows, self.k - parent.k)
                 parent = second and side_by_side(parent, second)
             child = parent and move.change(parent, self.rng)
-            may_be_oversized = NEAR < self.archive.record(self.cell) <= 0 and self.may_weigh
+            may_be_oversized = NEAR < self.archive.record(self.cell) <= 0 and self.may_oversize
             if child and not (may_be_oversized and child.n > self._core_points(child)):
                 child = resized(child, self._core_points(child), self.rng)
             if child:
@@ -118,6 +115,17 @@ class Attempts:
             yield self._improve(nudge(plant, self.rng))
 
         return self._best(attempt, enough=math.floor(donor.value) if self._counts_points else donor.value)
+
+    def _realize(self, plant: Plant) -> Iterator[Candidate | None]:
+        """Violations with the rival that a geometry has planned, by the cheapest means first."""
+        plant = in_dimensions(plant, self.d, self.goal.extra_dimensions)
+        candidate = self._as_it_is(plant)
+        if not _keeps_rival(candidate, plant):
+            candidate = self._refine(plant.layout())
+        if candidate and _keeps_rival(candidate, plant):
+            yield candidate
+            plant = Plant.of_candidate(candidate, self.d)
+        yield self._weigh(plant)
 
     def _best(self, attempt: Attempt, enough: float = math.inf, persistence: float = 1) -> Found | None:
         """Repeat an attempt until the work is spent, or until a result is `enough` or meets the cell's bound anew.
@@ -180,9 +188,10 @@ class Attempts:
         if plant.n > n:
             weighed = weighing.fewest(plant, n, n + self._spare_points(bar), self.rng, self.effort)
         else:
-            least = int(max(bar, 0)) + (self.rng.random() > STRENGTHENING)
+            strengthens = bar >= self._most or (bar > 0 and self.rng.random() < STRENGTHENING)
+            least = int(max(bar, 0)) + (not strengthens)
             least = 0 if self.question.is_opaque else min(least, self._most)
-            weighed = weighing.most_moved(plant, least, self.rng, self.effort)
+            weighed = weighing.most_moved(plant, least, strengthens, self.rng, self.effort)
         return weighed and self._as_it_is(weighed)
 
     def _spare_points(self, bar: float) -> int:
@@ -207,3 +216,8 @@ class Attempts:
         is_planted = layout.labels is not None and layout.rival is not None
         k = int(np.max(layout.labels)) + 1 if is_planted else self.k  # type: ignore[arg-type]
         return refine(layout, k, self.transform, self.goal, self.ask, self.rng, self.effort)
+
+
+def _keeps_rival(candidate: Candidate | None, plant: Plant) -> bool:
+    """Whether a candidate is a violation that moves as many points as the plant planned."""
+    return candidate is not None and violates(candidate) and candidate.moved >= plant.moved

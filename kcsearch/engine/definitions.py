@@ -7,13 +7,14 @@ closures and globals that this refers to. Comments, line numbers and file names 
 
 import dis
 import hashlib
+import io
 import pickle
 import site
 import sys
 import sysconfig
 from collections.abc import Iterator
 from contextlib import ExitStack
-from functools import cached_property
+from functools import cache, cached_property
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, Literal
 
@@ -25,6 +26,7 @@ from kcsearch.errors import InputError
 Role = Literal["objective", "where", "geometry", "transform"]
 
 _LIBRARY_FOLDERS = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
+_CACHED: Any = type(cache(len))
 _PLAIN = (type(None), type(...), bool, int, float, complex, str, bytes)
 
 
@@ -44,16 +46,26 @@ class Definition(BaseModel, frozen=True):
 def define(role: Role, name: str, thing: object) -> Definition:
     """Freeze an object as it is now."""
     walk = _Walk()
+    pickled = io.BytesIO()
     try:
         digest = walk.digest(thing)
         with ExitStack() as stack:
             for module in walk.modules - cloudpickle.list_registry_pickle_by_value():
                 cloudpickle.register_pickle_by_value(sys.modules[module])
                 stack.callback(cloudpickle.unregister_pickle_by_value, sys.modules[module])
-            pickled = cloudpickle.dumps(thing)
+            _Pickler(pickled).dump(thing)
     except (TypeError, pickle.PicklingError, RecursionError) as error:
         raise InputError(f"{role}: {name} cannot be sent to the workers: {error}") from None
-    return Definition(role=role, name=name, digest=digest[:16], pickled=pickled)
+    return Definition(role=role, name=name, digest=digest[:16], pickled=pickled.getvalue())
+
+
+class _Pickler(cloudpickle.Pickler):
+    """Also takes a function of the user's under `functools.cache`, which pickle would look up by its name."""
+
+    def reducer_override(self, thing: Any) -> Any:
+        if isinstance(thing, _CACHED) and _Walk().is_own(thing.__module__):
+            return cache, (thing.__wrapped__,)
+        return super().reducer_override(thing)
 
 
 class _Walk:
@@ -84,10 +96,10 @@ class _Walk:
         if isinstance(thing, CodeType):
             return [thing.co_code, thing.co_names, thing.co_consts]
         if isinstance(thing, ModuleType):
-            self._is_own(thing.__name__)
+            self.is_own(thing.__name__)
             return [thing.__name__]
         if isinstance(thing, FunctionType | type):
-            if not self._is_own(thing.__module__):
+            if not self.is_own(thing.__module__):
                 return [thing.__module__, thing.__qualname__, *_closure(thing)]
             return self._function(thing) if isinstance(thing, FunctionType) else _class(thing)
         if isinstance(thing, property):
@@ -105,11 +117,11 @@ class _Walk:
         used = [function.__globals__.get(name) for name in dict.fromkeys(names)] + _closure(function)
         # Of `helpers.limit(...)`, the bytecode names only the module as a global.
         attributes = dict.fromkeys(step.argval for step in steps if step.opname in ("LOAD_ATTR", "LOAD_METHOD"))
-        modules = [value for value in used if isinstance(value, ModuleType) and self._is_own(value.__name__)]
+        modules = [value for value in used if isinstance(value, ModuleType) and self.is_own(value.__name__)]
         reached = [vars(module).get(name) for module in modules for name in attributes]
         return [code, function.__defaults__, function.__kwdefaults__, used, reached]
 
-    def _is_own(self, name: str | None) -> bool:
+    def is_own(self, name: str | None) -> bool:
         """Whether a module is the user's own. If it is a file that can be imported, this notes it."""
         module = sys.modules.get(name or "")
         if module is None or name == "__main__":

@@ -34,13 +34,14 @@ class Simplex:
         folded *= SHRINKING * np.sqrt(apart.min() * apart.mean()) / _distances(folded).mean()
         singles = _spread_on_sphere(pieces - 1, d, rng) * np.sqrt(BETWEEN * heavy / (2 * pieces - 1) + 1)
         hosts = (singles @ folded.T).argmax(axis=1)
+        stretch = outward_stretch(singles, sites, folded[piece]) / SHRINKING
         weights = apportion(heavy, 1 / np.bincount(piece)[piece])
         return Layout(
             points=np.vstack([sites, singles]),
             weights=np.append(weights, np.ones_like(hosts)),
             labels=np.append(np.zeros_like(piece), np.arange(1, pieces)),
             rival=np.append(piece, hosts),
-            after=np.vstack([folded[piece], singles * outward_stretch(singles, sites, folded[piece])]),
+            after=np.vstack([folded[piece], singles * stretch]),
         )
 
 

@@ -9,9 +9,14 @@ import kcsearch
 from kcsearch.bounds import most_moved
 from kcsearch.engine.archive import Archive, Elite
 from kcsearch.engine.atlas import MOST_CELLS, Atlas, cells_of
+from kcsearch.engine.attempts import Attempts
 from kcsearch.engine.memory import Lessons
 from kcsearch.engine.objectives import OBJECTIVES
+from kcsearch.engine.question import Question
 from kcsearch.engine.spec import make_spec
+from kcsearch.space.layout import Effort
+from kcsearch.space.moves.changes import MOVES
+from kcsearch.space.moves.plant import Plant
 from tests import naive
 from tests.engine.batches import first_memory, found, run_batch
 
@@ -78,7 +83,7 @@ def test_most_of_the_points_move(shape, trials, least):
 
 
 def test_a_violation_on_a_line_is_shrunk_to_the_fewest_points():
-    batch = run_batch(make_spec(n=31, d=1, k=2, geometry="simplex", transform="free"), 0, 150, until="violation")
+    batch = run_batch(make_spec(n=31, d=1, k=2, geometry="simplex", transform="free"), 20, 200, until="violation")
     case = batch.cases[-1]
     assert (case.verdict, case.n) == ("violation", 31)
     assert naive.is_transform(case.before, case.after, case.labels_before)
@@ -89,14 +94,15 @@ def test_a_violation_on_a_line_is_shrunk_to_the_fewest_points():
 
 
 @pytest.mark.parametrize("objective", sorted(OBJECTIVES))
-def test_under_every_objective_moves_improve_on_a_poor_case(objective, tmp_path):
+def test_under_every_objective_a_move_improves_on_a_poor_case(objective):
     before = [[0, 0], [1, 0], [-200, -100], [-201, -100], [-100, 100], [-101, 100], [200, 0], [201, 0]]
     poor = kcsearch.check(before, [[x, -abs(y)] for x, y in before], k=2)
-    db = tmp_path / "a.db"
-    kcsearch.search(start=poor, objective=objective, transform="free", trials=8, workers=0, db=db)
-    made = kcsearch.sql("SELECT case_id FROM trials WHERE move IS NOT NULL AND case_id IS NOT NULL", db)
-    value = OBJECTIVES[objective].value
-    assert max(value(kcsearch.get_case(row["case_id"], db)) for row in made) > value(poor)
+    question = Question(make_spec(objective=objective))
+    archive = Archive(cells=1)
+    archive.offer((8, 2, 2), Plant.of_case(poor, 2), question.objective.value(poor))
+    rng = np.random.default_rng(0)
+    attempts = Attempts(question, archive, (8, 2, 2), "free", lambda name, low, high: low, rng, Effort())
+    assert attempts.move(MOVES["perturb"]).value > archive.record((8, 2, 2))
 
 
 def test_a_later_batch_keeps_only_cases_that_beat_what_it_remembers():

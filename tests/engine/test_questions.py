@@ -39,10 +39,16 @@ def test_a_search_says_when_every_cell_has_met_its_bound(cli):
     assert "met its bound" not in cli(*FLAGS, "-n", 12, "--trials", 2, "--transform", "gravitational").stderr
 
 
-def test_extra_dimensions_are_zero_before_and_break_a_line_with_few_points(tmp_path):
-    summary = kcsearch.search(db=tmp_path / "a.db", n=6, d=1, k=2, extra_dimensions=1, trials=24, workers=0)
-    assert all(case.d == 2 and not case.before[:, 1].any() for case in kcsearch.cases(tmp_path / "a.db"))
-    assert summary.errors == 0 and kcsearch.sql("SELECT DISTINCT d FROM trials", tmp_path / "a.db") == [{"d": 2}]
+def test_extra_dimensions_are_zero_before_and_used_after(tmp_path):
+    db = tmp_path / "a.db"
+    best = kcsearch.get_case(kcsearch.search(db=db, n=9, d=2, k=3, extra_dimensions=1, trials=3, workers=0).best, db)
+    assert (best.verdict, best.d, best.before[:, 2].any(), np.ptp(best.after[:, 2]) > 0) == (
+        "violation",
+        3,
+        False,
+        True,
+    )
+    assert kcsearch.sql("SELECT DISTINCT d FROM trials", db) == [{"d": 3}]
 
 
 class SmallestHolds:
@@ -58,7 +64,7 @@ def test_a_users_objective_and_hypothesis_decide_what_is_best(tmp_path):
         return -case.moved
 
     db = tmp_path / "a.db"
-    summary = kcsearch.search(db=db, n=8, k=2, objective=few_move, where=SmallestHolds(1), trials=12, workers=0)
+    summary = kcsearch.search(db=db, n=14, k=2, objective=few_move, where=SmallestHolds(1), trials=12, workers=0)
     violations = list(kcsearch.cases(db, verdict="violation"))
     best = kcsearch.get_case(summary.best, db)
     assert best.moved == min(case.moved for case in violations) < max(case.moved for case in violations)

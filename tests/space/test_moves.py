@@ -49,9 +49,9 @@ def test_two_plants_side_by_side_move_the_points_of_both():
 
 
 def test_weighing_finds_the_weights_that_move_the_most():
-    weighed = weighing.most_moved(folded((3, 2, 2, 2)), 0, np.random.default_rng(0), Effort())
+    weighed = weighing.most_moved(folded((3, 2, 2, 2)), 0, True, np.random.default_rng(0), Effort())
     assert (weighed.n, moved_by_brute_force(candidate_of(weighed))) == (9, 4)
-    assert weighing.most_moved(folded((3, 2, 2, 2)), 5, np.random.default_rng(0), Effort()) is None
+    assert weighing.most_moved(folded((3, 2, 2, 2)), 5, True, np.random.default_rng(0), Effort()) is None
 
 
 def test_weighing_sheds_points():

@@ -62,6 +62,7 @@ class Programme:
         self.weights: Floats = plant.weights.astype(float)
         self.held = np.zeros(len(plant.weights), bool)
         self.margin = least_margin
+        self.enough_margin = np.inf  # the last digits of the widest margin take most of the iterations
         self.kept = float(plant.n - plant.moved)
         self.size = float(plant.n)
         # For each side: Γ, the rival, and then the other partitions that are known to matter.
@@ -95,6 +96,8 @@ class Programme:
         steps = steps[free]
         lowest = np.full(len(start), -np.inf)
         lowest[-3 - len(self.weights) : -3] = 1
+        highest = np.full(len(start), np.inf)
+        highest[_TOTALS["margin"]] = max(self.enough_margin, self.margin)
         slope = np.zeros(len(free))
         slope[-1] = -1 if goal == "margin" else 1
         # With every weight held, their sum is no constraint.
@@ -123,7 +126,7 @@ class Programme:
                 np.zeros(len(free)),
                 jac=lambda z: slope,
                 method="SLSQP",
-                bounds=Bounds((lowest - start)[free].clip(max=0) / steps, np.inf),
+                bounds=Bounds((lowest - start)[free].clip(max=0) / steps, (highest - start)[free] / steps),
                 constraints=[of_kind("eq", slice(equations)), of_kind("ineq", slice(2, None))],
                 options={"maxiter": ITERATIONS, "ftol": PRECISION * self._least_margin},
             )

@@ -11,13 +11,19 @@ from kcsearch.space.moves.programme import Programme
 LIGHT = 8  # points; rounding a lighter site changes so much that the others have to adapt
 THINNEST = 1e-5  # margin, when any violation at all is wanted
 SAFE_MARGINS = (5e-4, 4e-3)  # the range from which a margin is drawn that is meant to survive rounding and snapping
+AMPLE_MARGIN = 0.008
 SLACK = 0.02  # points; the error of a solution that is meant to be whole
 
 
-def most_moved(plant: Plant, least: float, rng: np.random.Generator, effort: Effort) -> Plant | None:
-    """The plant, changed to move as many of its points as it can; None unless that is at least `least`."""
+def most_moved(plant: Plant, least: float, strengthens: bool, rng: np.random.Generator, effort: Effort) -> Plant | None:
+    """The plant, changed to move as many of its points as it can; None unless that is at least `least`.
+
+    If it `strengthens`, its margin then becomes as wide as it can be, and otherwise just ample.
+    """
     margin = float(np.exp(rng.uniform(*np.log(SAFE_MARGINS))))
     programme = Programme(plant, margin, keep_rival=True, effort=effort)
+    if not strengthens:
+        programme.enough_margin = AMPLE_MARGIN
 
     def reaches() -> bool:
         return programme.optimize("kept") and plant.n - programme.kept >= least - SLACK
