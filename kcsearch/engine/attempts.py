@@ -26,7 +26,8 @@ PARENT_DECAY = 0.35  # the chance that the best elite is the parent; else, the s
 NEIGHBOURS = 3  # a borrowed parent comes from the nearest of so many random cells
 FIRST_PERSISTENCE = 6  # in an empty cell, since one attempt can take the work of a whole trial, and fail
 STRENGTHENING = 0.25  # the share of attempts that are content to move as many points as their niche's best
-OVERSIZE = (1.5, 4)  # times n: the size of a draw that is then to be shrunk, in a cell that has found nothing
+OVERSIZED = 0.8  # the share of draws in a stuck cell that get too many points, and are then shrunk
+OVERSIZE = (2, 8)  # times n: how many they get
 
 Attempt = Callable[[], Iterator[Candidate | None]]  # each call makes candidates from a start of its own
 
@@ -50,6 +51,7 @@ class Attempts:
     ask: Ask
     rng: np.random.Generator
     effort: Effort
+    is_stuck: bool = False  # the cell has had many trials, and no violation of its size
 
     def __post_init__(self) -> None:
         self.n, self.d, self.k = self.cell
@@ -59,16 +61,16 @@ class Attempts:
         self._counts_points = self.question.objective.counts_points
         # The programme knows no bounds, and moves every site as it likes.
         self.may_weigh = self.transform == families.FREE and not self.goal.bounds
-        self.may_oversize = self.may_weigh and not self.question.has_hypotheses
+        self.may_oversize = self.is_stuck and self.may_weigh and not self.question.has_hypotheses
 
-    def draw(self, sample: Callable[[int], Layout], weighs: bool, is_stuck: bool = False) -> Found | None:
+    def draw(self, sample: Callable[[int], Layout], weighs: bool) -> Found | None:
         """The best of fresh layouts of `sample(n)`.
 
-        With `weighs`, the weights of a layout are only a start. If the cell `is_stuck` too, the layouts get more
+        With `weighs`, the weights of a layout are only a start. If the cell is stuck too, most layouts get more
         points than it allows, which makes violations easier to find, and then lose as many as they can.
         """
         weighs &= self.may_weigh
-        n = round(self.n * self.rng.uniform(*OVERSIZE)) if weighs and is_stuck and self.may_oversize else self.n
+        n = round(self.n * self.rng.uniform(*OVERSIZE)) if weighs and self.may_oversize and self.rng.random() < OVERSIZED else self.n
 
         def attempt() -> Iterator[Candidate | None]:
             layout = sample(n)
@@ -82,7 +84,7 @@ class Attempts:
             if weighs and refined and violates(refined):
                 yield self._weigh(Plant.of_candidate(refined, self.d))
 
-        is_first = weighs and not self.archive[self.cell] and not is_stuck and self._most > 0
+        is_first = weighs and not self.archive[self.cell] and not self.is_stuck and self._most > 0
         return self._best(attempt, persistence=FIRST_PERSISTENCE if is_first else 1)
 
     def move(self, move: Move) -> Found | None:
@@ -94,8 +96,7 @@ class Attempts:
                 second = self._parent(move.borrows, self.k - parent.k)
                 parent = second and side_by_side(parent, second)
             child = parent and move.change(parent, self.rng)
-            may_be_oversized = NEAR < self.archive.record(self.cell) <= 0 and self.may_oversize
-            if child and not (may_be_oversized and child.n > self._core_points(child)):
+            if child and not (self.may_oversize and child.n > self._core_points(child)):
                 child = resized(child, self._core_points(child), self.rng)
             if child:
                 yield self._as_it_is(child) if move.joins and self.may_weigh else self._improve(child)
@@ -196,8 +197,8 @@ class Attempts:
 
     def _spare_points(self, bar: float) -> int:
         """How many points too many a violation may have, and still be worth more than `bar`."""
-        spare = np.arange(1, round(OVERSIZE[1] * self.n))
-        return int(np.sum([near_miss(points / self.n) > bar for points in spare]))
+        spare = np.arange(1, OVERSIZE[1] * self.n)
+        return int(np.sum(near_miss(spare / self.n) > bar))
 
     def _as_it_is(self, plant: Plant) -> Candidate | None:
         """The candidate that a plant is once its distances are right."""

@@ -33,6 +33,7 @@ NO_PLANT = -0.49
 NO_FREE_PLANT = NEAR
 MOST_SINGLE_POINTS = 300  # with more, one attempt in which each point moves by itself takes about a second
 MOST_LIFTS = 3  # in a row, since one new record can call for a lift in each of a thousand cells
+MOST_STUCK_POINTS = 200  # with more, it is not for lack of points that a cell has no violation
 STUCK_TRIALS = 8  # without a violation, after which a cell also looks for one with more points, to shrink
 
 
@@ -131,7 +132,12 @@ class Batch:
     ) -> Found | None:
         cell = origin.cell
         ask = partial(self._sampler.ask, rng=rng)
-        attempts = Attempts(self._question, self._archive, cell, self._transforms[origin.transform], ask, rng, effort)
+        transform = self._transforms[origin.transform]
+        # A record below 0 here is a violation with too many points, or one that fails a hypothesis.
+        record = self._archive.record(cell)
+        has_waited = record > NEAR or self._atlas.idle(cell) >= STUCK_TRIALS
+        is_stuck = record <= 0 and has_waited and cell[0] <= MOST_STUCK_POINTS
+        attempts = Attempts(self._question, self._archive, cell, transform, ask, rng, effort, is_stuck)
         if donor:
             return attempts.lift(self._archive[donor][0])
         if move != FRESH:
@@ -139,8 +145,7 @@ class Batch:
         if data := self._data:
             return attempts.draw(lambda _: data.layout, weighs=False)
         geometry = self._geometries[origin.geometry]
-        is_stuck = self._archive.record(cell) <= 0 and self._atlas.idle(cell) >= STUCK_TRIALS and rng.random() < 0.5
-        return attempts.draw(lambda n: geometry.sample(n, *cell[1:], ask, rng), origin.geometry in WEIGHED, is_stuck)
+        return attempts.draw(lambda n: geometry.sample(n, *cell[1:], ask, rng), origin.geometry in WEIGHED)
 
     def _params(self, origin: Origin, move: str) -> dict[str, Any]:
         params: dict[str, Any] = {name: round(float(value), 4) for name, value in self._sampler.chosen.items()}

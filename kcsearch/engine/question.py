@@ -4,10 +4,11 @@ Values put all results on one scale. A success is worth its objective's value, w
 falls short of a hypothesis, or that has too many points, lies between `NEAR` and 0. Any other miss lies below.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from kcsearch.arrays import Floats
 from kcsearch.case import Case
 from kcsearch.engine.spec import Spec
 from kcsearch.measures.hypothesis import Bound
@@ -19,6 +20,8 @@ from kcsearch.space.moves.plant import Plant
 LEAST_MARGIN = 1e-5  # a thinner one is a tie that rounding tipped
 NEAR = -0.001
 WORST = -1.0
+
+Size = TypeVar("Size", float, Floats)
 
 
 class Shortfall(NamedTuple):
@@ -33,7 +36,7 @@ def violates(candidate: Candidate) -> bool:
     return candidate.margin > LEAST_MARGIN
 
 
-def near_miss(shortfall: float) -> float:
+def near_miss(shortfall: Size) -> Size:
     """The value of a violation that falls short by so much."""
     return NEAR * shortfall / (1 + shortfall)
 

@@ -41,7 +41,7 @@ def test_a_search_says_when_every_cell_has_met_its_bound(cli):
 
 def test_extra_dimensions_are_zero_before_and_used_after(tmp_path):
     db = tmp_path / "a.db"
-    best = kcsearch.get_case(kcsearch.search(db=db, n=9, d=2, k=3, extra_dimensions=1, trials=3, workers=0).best, db)
+    best = kcsearch.get_case(kcsearch.search(db=db, n=9, k=2, objective="strength", extra_dimensions=1, trials=3, workers=0).best, db)
     assert (best.verdict, best.d, best.before[:, 2].any(), np.ptp(best.after[:, 2]) > 0) == (
         "violation",
         3,
@@ -60,14 +60,14 @@ class SmallestHolds:
 
 
 def test_a_users_objective_and_hypothesis_decide_what_is_best(tmp_path):
-    def few_move(case):
-        return -case.moved
+    def weakness(case):
+        return -case.strength
 
     db = tmp_path / "a.db"
-    summary = kcsearch.search(db=db, n=14, k=2, objective=few_move, where=SmallestHolds(1), trials=12, workers=0)
-    violations = list(kcsearch.cases(db, verdict="violation"))
+    summary = kcsearch.search(db=db, n=8, k=2, objective=weakness, where=SmallestHolds(1), trials=12, workers=0)
+    violations = list(kcsearch.cases(db, verdict="violation", sort="strength"))
     best = kcsearch.get_case(summary.best, db)
-    assert best.moved == min(case.moved for case in violations) < max(case.moved for case in violations)
+    assert best == violations[-1] != violations[0]
     assert all(np.bincount(case.labels_before).min() == 1 for case in violations)
     assert naive.ranking(best.after, 2)[0][0] < naive.cost(best.after, naive.ranking(best.before, 2)[0][1])
 

@@ -64,7 +64,7 @@ def test_the_gradients_of_the_programme_match_differences():
     x = np.random.default_rng(0).uniform(1, 2, 8 + 8 + 4 + 3)
     rows = programme.constraints(x)
     steps = [programme.constraints(x + step) - programme.constraints(x - step) for step in 1e-6 * np.eye(len(x))]
-    assert np.array(steps)[:, :, 0].T / 2e-6 == pytest.approx(rows[:, 1:], abs=1e-6)
+    np.testing.assert_allclose(rows[:, 1:], np.array(steps)[:, :, 0].T / 2e-6, atol=1e-6)
 
 
 @pytest.mark.parametrize("name", MOVES)

@@ -25,6 +25,7 @@ SPARE_PARTITIONS = 8  # a round adds at most this many more than there are sites
 LEAD = 0.25  # after, the rival beats the other partitions by this share of the margin
 PRECISION = 0.02  # of the constraints and the goal, as a share of the least margin
 TOLERANCE = 0.2  # in the same unit: by how much a solution may break a constraint
+ASTRAY = 0.3  # a run that ends with a constraint broken by this much, as a share of the cost, does not come back
 _OUT_OF_ITERATIONS = 9  # SLSQP's status
 
 # The three numbers that follow the coordinates and weights. One is the goal, and the other two are held.
@@ -82,7 +83,8 @@ class Programme:
         for _ in range(ROUNDS):
             error, is_cut_short = self._solve(goal)
             is_feasible = error <= TOLERANCE * self._least_margin
-            if not (is_feasible or is_cut_short) or self.margin < self._least_margin / 2:
+            has_hope = is_cut_short and error < ASTRAY and self.size >= len(self.weights)
+            if not (is_feasible or has_hope) or self.margin < self._least_margin / 2:
                 return False
             if not self._add_overlooked() and is_feasible:
                 return True
