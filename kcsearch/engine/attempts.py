@@ -70,7 +70,9 @@ class Attempts:
         points than it allows, which makes violations easier to find, and then lose as many as they can.
         """
         weighs &= self.may_weigh
-        n = round(self.n * self.rng.uniform(*OVERSIZE)) if weighs and self.may_oversize and self.rng.random() < OVERSIZED else self.n
+        n = self.n
+        if weighs and self.may_oversize and self.rng.random() < OVERSIZED:
+            n = round(n * self.rng.uniform(*OVERSIZE))
 
         def attempt() -> Iterator[Candidate | None]:
             layout = sample(n)

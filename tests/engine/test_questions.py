@@ -41,13 +41,10 @@ def test_a_search_says_when_every_cell_has_met_its_bound(cli):
 
 def test_extra_dimensions_are_zero_before_and_used_after(tmp_path):
     db = tmp_path / "a.db"
-    best = kcsearch.get_case(kcsearch.search(db=db, n=9, k=2, objective="strength", extra_dimensions=1, trials=3, workers=0).best, db)
-    assert (best.verdict, best.d, best.before[:, 2].any(), np.ptp(best.after[:, 2]) > 0) == (
-        "violation",
-        3,
-        False,
-        True,
-    )
+    summary = kcsearch.search(db=db, n=9, k=2, objective="strength", extra_dimensions=1, trials=3, workers=0)
+    best = kcsearch.get_case(summary.best, db)
+    assert (best.verdict, best.d) == ("violation", 3)
+    assert not best.before[:, 2].any() and np.ptp(best.after[:, 2]) > 0
     assert kcsearch.sql("SELECT DISTINCT d FROM trials", db) == [{"d": 3}]
 
 

@@ -72,6 +72,8 @@ class Programme:
         first, second = np.tril_indices(len(plant.weights), -1)
         self._pairs = np.eye(len(plant.weights))[first] - np.eye(len(plant.weights))[second]
         self._within = np.where(plant.labels[first] == plant.labels[second], 1.0, -1.0)
+        # Snapping needs room between the clusters, and it can make room only by pushing a whole cluster, maybe far.
+        self._growth = np.where(self._within > 0, 1, 1 + least_margin * keep_rival)
         self._add_overlooked()
 
     def plant(self) -> Plant:
@@ -187,10 +189,10 @@ class Programme:
         sums[:, 0] = sums[:, 1:] @ x
         sums /= self.size
         pairs = np.zeros((len(self._pairs), 1 + len(x)))
-        for sign, side, slopes in zip((1, -1), sides, self._parts(pairs[:, 1:]), strict=False):
+        for sign, side, slopes in zip((self._growth, -1), sides, self._parts(pairs[:, 1:]), strict=False):
             offsets = self._pairs @ side
             pairs[:, 0] += sign * (offsets**2).sum(axis=1)
-            slopes[:] = 2 * sign * self._pairs[:, :, None] * offsets[:, None, :]
+            slopes[:] = 2 * (sign * self._pairs.T).T[:, :, None] * offsets[:, None, :]
         pairs *= (self._within / (1 + ((self._pairs @ self._sides[0]) ** 2).sum(axis=1)))[:, None]
         gamma_loses = -ahead(after[0], after[1:2], -1)
         gamma_wins = ahead(before[0], before[1:], 1)

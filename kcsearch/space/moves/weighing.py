@@ -10,7 +10,7 @@ from kcsearch.space.moves.programme import Programme
 
 LIGHT = 8  # points; rounding a lighter site changes so much that the others have to adapt
 THINNEST = 1e-5  # margin, when any violation at all is wanted
-SAFE_MARGINS = (5e-4, 4e-3)  # the range from which a margin is drawn that is meant to survive rounding and snapping
+SAFE_MARGINS = (8e-4, 5e-3)  # the range from which a margin is drawn that is meant to survive rounding and snapping
 AMPLE_MARGIN = 0.008
 SLACK = 0.02  # points; the error of a solution that is meant to be whole
 
