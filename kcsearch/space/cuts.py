@@ -8,7 +8,7 @@ from math import inf
 
 from kcsearch.partitions import moved
 from kcsearch.space.layout import Goal
-from kcsearch.space.optimizer.problem import AFTER, BEFORE, GAMMA
+from kcsearch.space.optimizer.problem import AFTER, BEFORE, GAMMA, SLOPE
 from kcsearch.space.optimizer.rounds import Optimizer
 from kcsearch.space.rivals import cost, optima
 from kcsearch.space.steering import moved_range
@@ -44,7 +44,7 @@ def solve(
     planned = moved(optimizer.labels, optimizer.rival, optimizer.weights)
     least = planned if goal.aim == "moved" else min(least, planned)
     most = max(most, planned)
-    steps = GAMMA_STEPS if optimizer.levels[GAMMA, 1] else STEPS
+    steps = GAMMA_STEPS if optimizer.levels[GAMMA, SLOPE] else STEPS
     for _ in range(MOST_RUNS):
         if not optimizer.run(penalties, steps, hopeless, enough) > hopeless:
             return False

@@ -18,19 +18,19 @@ from kcsearch.limits import FLOAT32_EXACT
 from kcsearch.space.cuts import STEPS, solve
 from kcsearch.space.geometries import grid_spacing
 from kcsearch.space.layout import Candidate, Effort, Goal, Layout
-from kcsearch.space.optimizer.problem import BEFORE, GAMMA, GAMMA_SCALE, MARGIN, SPACING
+from kcsearch.space.optimizer.problem import BASE, BEFORE, GAMMA, GAMMA_SCALE, MARGIN, SLOPE, SPACING
 from kcsearch.space.optimizer.rounds import Optimizer
 from kcsearch.space.placement import enforce
 from kcsearch.space.rivals import assess
 from kcsearch.space.snapping import snap
 from kcsearch.space.starts import both_sides, dissolved, with_clusters_split
-from kcsearch.space.steering import reweigh
+from kcsearch.space.steering import moved_range, reweigh
 
 # Penalties, round by round.
 SHAPING = (3, 10, 40)  # low enough for a random start to find its shape
 HOLDING = (100, 300)  # high enough for a shape to survive new constraints
 TRADING = (1000, 1000, 3000)  # the margin must not give way to another aim, or the sites fall into a tie
-TRAVELLING = (10, 30, 100, 300, 1000)
+TRAVELLING = (10, 30, 100, 300, 1000)  # the same, where the sites have far to go
 FINISHING = (3000, 10_000)
 FINISHING_SPREAD = (10_000, 30_000, 100_000)  # an error is then measured against the distance of neighbours
 SHARPENING = ((5e-3, 1e4), (1e-3, 1e5), (2e-4, 1e6), (5e-5, 1e7))  # margins and their penalties
@@ -40,6 +40,10 @@ THINNEST = 1e-6  # a warm start is followed down to this margin
 SAFE_MARGIN = 2e-3  # what is left of the margin when something else is the aim
 BLUNT_MARGIN = 0.02  # when γ is sought, the margin starts here
 FIRST_T = 0.15  # where γ or the spacing starts to rise, in its unit
+OVERRUN = 1.1  # t rises this far past the bounds, since it falls back as the penalty grows
+
+FIRST_HEAP_T = 0.02  # where the spacing of heaps starts to rise; their sites may coincide
+PITCH = 0.8  # of the lattices, in neighbour distances; a cube is wider than the ball for which there is room
 HEAP_MARGIN = 0.3  # the share of their margin that heaps keep as they move apart; dissolving them takes the rest
 
 # Bounds are passed by these factors, so that they survive the penalties and snapping.
@@ -71,39 +75,52 @@ def plant(layout: Layout, goal: Goal, effort: Effort) -> Candidate | None:
     weighed = reweigh(layout, goal)
     if weighed is None:
         return None
-    seeks_gamma = goal.aim == "separation" or goal.least("gamma") >= 1
-    if seeks_gamma and layout.after is None:
+    is_warm = layout.after is not None
+    if _seeks_gamma(goal) and not is_warm:
         weighed = with_clusters_split(weighed)
-    d = layout.points.shape[1]
-    n = int(layout.weights.sum())
+    m, d = weighed.points.shape
+    n = int(weighed.weights.sum())
     spacing = max(layout.spacing, goal.least("spacing"))
     is_spread = spacing > 0 or goal.aim == "spacing"
     if is_spread and n * n * (d + goal.extra_dimensions + 2) > MOST_DISSOLVED:
         return _plant_on_grid(weighed, spacing or grid_spacing(n, d), goal, effort)
+
     optimizer = _optimizer(weighed, goal, is_spread, effort)
-
-    margin = BLUNT_MARGIN if seeks_gamma else SAFE_MARGIN
-    if is_spread and layout.after is not None and len(weighed.weights) > n / 2:
-        optimizer.t = margin  # these points are spread out already, and the first stage would draw them into heaps
-    else:
-        penalties, hopeless = (SHAPING, HOPELESS) if layout.after is None else (HOLDING, THINNEST)
-        if not solve(optimizer, penalties, goal, hopeless):
-            return None
-        if optimizer.t < goal.least("strength"):
-            return _finish(optimizer, FINISHING)
-        margin = min(margin, optimizer.t / 2)
-    if is_spread and len(weighed.weights) < n:
+    if is_spread and is_warm and m > n / 2:
+        # These points are spread out already, and the first stage would draw them into heaps.
+        optimizer.t = 2 * BLUNT_MARGIN
+    elif not solve(optimizer, HOLDING if is_warm else SHAPING, goal, THINNEST if is_warm else HOPELESS):
+        return None
+    elif optimizer.t < goal.least("strength") or _moves_too_few(weighed, goal):
+        return _finish(optimizer, FINISHING)  # no later stage would mend this miss
+    bounds = _bounds(goal, optimizer.t, spacing)
+    if is_spread and m < n:
         optimizer = _dissolve(optimizer, d, spacing, goal)
-
-    bounds = np.zeros(3)
-    bounds[MARGIN] = max(min(margin, goal.most("strength") / 2), STRENGTH_SPARE * goal.least("strength"))
-    bounds[GAMMA] = GAMMA_SCALE * log(GAMMA_SPARE * goal.least("gamma")) if goal.least("gamma") >= 1 else 0
-    bounds[SPACING] = SPACING_SPARE * spacing
     if not _pursue(optimizer, bounds, d, goal):
         return None
-    if optimizer.levels[GAMMA, 1] and not goal.least("strength"):
+    if optimizer.levels[GAMMA, SLOPE] and not goal.least("strength"):
         return _sharpen(optimizer, goal)
     return _finish(optimizer, FINISHING_SPREAD if is_spread else FINISHING)
+
+
+def _seeks_gamma(goal: Goal) -> bool:
+    return goal.aim == "separation" or goal.least("gamma") > 1
+
+
+def _moves_too_few(layout: Layout, goal: Goal) -> bool:
+    least, _ = moved_range(goal, int(layout.weights.sum()))
+    return least > 0 and layout.planned() < least
+
+
+def _bounds(goal: Goal, margin: float, spacing: float) -> Floats:
+    """The least of each level, for sites whose margin is now at its highest. 0 stands for no bound."""
+    kept = min(BLUNT_MARGIN if _seeks_gamma(goal) else SAFE_MARGIN, margin / 2, goal.most("strength") / 2)
+    bounds = np.zeros(3)
+    bounds[MARGIN] = max(kept, STRENGTH_SPARE * goal.least("strength"))
+    if goal.least("gamma") > 1:
+        bounds[GAMMA] = GAMMA_SCALE * log(GAMMA_SPARE * goal.least("gamma"))
+    bounds[SPACING] = SPACING_SPARE * spacing
+    return bounds
 
 
 def _plant_on_grid(layout: Layout, spacing: float, goal: Goal, effort: Effort) -> Candidate | None:
@@ -119,7 +136,7 @@ def _plant_on_grid(layout: Layout, spacing: float, goal: Goal, effort: Effort) -
         snapped = snap(heaps.before, heaps.after, heaps.weights, heaps.labels, int(cells))
         if snapped is not None:
             before, after, labels = snapped
-            points = assess(before * 1.0, after * 1.0, np.ones(len(labels), np.int64), labels, effort)
+            points = assess(before.astype(float), after.astype(float), np.ones(len(labels), np.int64), labels, effort)
             if points.margin > 0:
                 return points
         cells *= 2
@@ -143,12 +160,12 @@ def _dissolve(heaps: Optimizer, d: int, spacing: float, goal: Goal) -> Optimizer
     unit = grid_spacing(heaps.n, d)
     heaps.levels[MARGIN] = max(HEAP_MARGIN * heaps.t, goal.least("strength")), 0
     heaps.levels[SPACING] = 0, unit
-    heaps.t = 0.02
+    heaps.t = FIRST_HEAP_T
     solve(heaps, TRADING, goal)
-    reached = max(heaps.t, 0.02) * unit
+    reached = max(heaps.t, FIRST_HEAP_T) * unit
     start = reached if goal.aim == "spacing" else min(reached, spacing)
     diameter = np.ptp(heaps.before, axis=0).max()
-    before, after = dissolved(heaps.before, heaps.after, heaps.weights, d, 0.8 * start * diameter)
+    before, after = dissolved(heaps.before, heaps.after, heaps.weights, d, PITCH * start * diameter)
     site = np.repeat(np.arange(len(heaps.weights)), heaps.weights)
     layout = Layout(before[:, :d], np.ones(heaps.n, np.int64), heaps.labels[site], heaps.rival[site], after)
     points = _optimizer(layout, goal, True, heaps.effort)
@@ -168,17 +185,17 @@ def _pursue(optimizer: Optimizer, bounds: Floats, d: int, goal: Goal) -> bool:
     if not rising and aim == MARGIN and not has_ceiling:
         return True
     optimizer.levels[:] = 0
-    optimizer.levels[MARGIN, 0] = bounds[MARGIN]
+    optimizer.levels[MARGIN, BASE] = bounds[MARGIN]
     if rising:
         arrival = max(bounds[rising] / units[rising])
-        optimizer.levels[rising, 1] = bounds[rising] / arrival
+        optimizer.levels[rising, SLOPE] = bounds[rising] / arrival
         optimizer.t = min(arrival / 2, FIRST_T)
-        if not solve(optimizer, _trading(optimizer), goal, hopeless=0, enough=1.1 * arrival):
+        if not solve(optimizer, _trading(optimizer), goal, hopeless=0, enough=OVERRUN * arrival):
             return False
         if optimizer.t < arrival:
             return True
-        optimizer.levels[rising, 0] = bounds[rising]
-        optimizer.levels[rising, 1] = 0
+        optimizer.levels[rising, BASE] = bounds[rising]
+        optimizer.levels[rising, SLOPE] = 0
     optimizer.levels[aim] = 0, units[aim]
     optimizer.t = bounds[MARGIN] if aim == MARGIN else FIRST_T
     return solve(optimizer, _trading(optimizer), goal, hopeless=0)
@@ -186,7 +203,7 @@ def _pursue(optimizer: Optimizer, bounds: Floats, d: int, goal: Goal) -> bool:
 
 def _trading(optimizer: Optimizer) -> tuple[float, ...]:
     """The penalties for the present levels. From three clusters on γ has no bound, and the sites have far to go."""
-    goes_far = optimizer.k > 2 and optimizer.levels[GAMMA, 1] and not optimizer.levels[SPACING].any()
+    goes_far = optimizer.k > 2 and optimizer.levels[GAMMA, SLOPE] and not optimizer.levels[SPACING].any()
     return TRAVELLING if goes_far else TRADING
 
 
@@ -197,7 +214,7 @@ def _sharpen(optimizer: Optimizer, goal: Goal) -> Candidate | None:
     """
     best = _finish(optimizer, FINISHING)
     for margin, penalty in SHARPENING:
-        optimizer.levels[MARGIN, 0] = min(optimizer.margin, margin)
+        optimizer.levels[MARGIN, BASE] = min(optimizer.margin, margin)
         solve(optimizer, (penalty, penalty, penalty), goal)
         candidate = _finish(optimizer, (penalty,))
         if candidate is None or candidate.margin < optimizer.margin / 4:

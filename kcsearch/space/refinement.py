@@ -59,7 +59,9 @@ def refine(
         planted = plant(layout, goal, effort)
         if planted is None or not maps:
             return planted
-        return _transform(planted.before, planted.weights, planted.labels, planted.rival, transform, ask, rng, effort)
+        return _transform(
+            planted.before, planted.weights, planted.labels, planted.rival, transform, goal, ask, rng, effort
+        )
     elif is_planted:
         layout = replace(layout, labels=None)
 
@@ -69,7 +71,7 @@ def refine(
     labels = partitions[0] if layout.labels is None else layout.labels
     least_moved, _ = moved_range(goal, int(weights.sum()))
     rival = pick_rival(before, weights, labels, partitions[1:], least_moved, ask, rng)
-    return _transform(before, weights, labels, rival, transform, ask, rng, effort)
+    return _transform(before, weights, labels, rival, transform, goal, ask, rng, effort)
 
 
 def _transform(
@@ -78,6 +80,7 @@ def _transform(
     labels: Labels,
     rival: Labels,
     transform: families.AnyTransform,
+    goal: Goal,
     ask: Ask,
     rng: np.random.Generator,
     effort: Effort,
@@ -93,6 +96,7 @@ def _transform(
         return assess(before, after, weights, labels, effort) if is_transform(before, after, labels) else None
     after, rival = fit(before, weights, labels, rival, maps, rng, effort)
     if families.ends_free(transform):
-        released = release(before, lifted(before, after, weights, labels), weights, labels, rival, effort)
+        start = lifted(before, after, weights, labels)
+        released = release(before, start, weights, labels, rival, goal.least("spacing"), effort)
         after = after if released is None else released
     return assess(before, after, weights, labels, effort)

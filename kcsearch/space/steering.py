@@ -12,6 +12,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from kcsearch.arrays import Floats, Labels
+from kcsearch.limits import FLOAT32_EXACT
 from kcsearch.measures.alpha_gamma import alpha_gamma
 from kcsearch.measures.hypothesis import Bound
 from kcsearch.measures.spacing import spacing
@@ -45,7 +46,7 @@ def estimate(candidate: Candidate, name: str) -> float:
         case "gamma":
             return _gamma(candidate.before, candidate.weights, candidate.labels)
         case "spacing":
-            return _spacing(candidate) if n == len(candidate.weights) else 0.0
+            return min(spacing_of(side, candidate.weights) for side in (candidate.before, candidate.after))
         case "strength":
             return max(candidate.margin, 0.0)
         case "share":
@@ -58,6 +59,14 @@ def estimate(candidate: Candidate, name: str) -> float:
 def shortfall(candidate: Candidate, bounds: Iterable[Bound]) -> float:
     """How far a candidate is from the bound that it misses most: from 0 if it meets them all, up to 1."""
     return max((bound.shortfall(estimate(candidate, bound.name)) for bound in bounds), default=0.0)
+
+
+def spacing_of(X: Floats, weights: Labels) -> float:
+    """The spacing of one side, which is 0 if it has heaps."""
+    if weights.max() > 1:
+        return 0.0
+    shifted = X - X.min(axis=0)
+    return spacing((shifted * (FLOAT32_EXACT / shifted.max())).round().astype(np.int64))
 
 
 def moved_range(goal: Goal, n: int) -> tuple[int, int]:
@@ -152,8 +161,3 @@ def _gamma(X: Floats, weights: Labels, labels: Labels) -> float:
     to_own = mean_distances[own]
     mean_distances[own] = np.inf
     return float(1 / max((to_own / mean_distances.min(axis=1)).max(), 1e-300))
-
-
-def _spacing(candidate: Candidate) -> float:
-    sides = [X - X.min(axis=0) for X in (candidate.before, candidate.after)]
-    return spacing(*((X * (2**24 / X.max())).round().astype(np.int64) for X in sides))

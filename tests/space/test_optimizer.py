@@ -7,8 +7,7 @@ from scipy.optimize import minimize
 from scipy.spatial.distance import pdist
 
 from kcsearch.space.layout import Effort
-from kcsearch.space.optimizer import rounds
-from kcsearch.space.optimizer.active_set import choose_pairs
+from kcsearch.space.optimizer import active_set, rounds
 from kcsearch.space.optimizer.descent import descend
 from kcsearch.space.optimizer.lagrangian import evaluate
 from kcsearch.space.optimizer.problem import AFTER, BEFORE, TRANSFORM
@@ -61,7 +60,7 @@ def test_a_pinned_run_finds_the_optimum_that_slsqp_finds():
 
 @pytest.mark.parametrize("landmark_work", [10**9, 30_000], ids=["every site a landmark", "one in six"])
 def test_the_active_set_does_as_well_as_all_pairs(landmark_work, monkeypatch):
-    monkeypatch.setattr(rounds, "LANDMARK_WORK", landmark_work)
+    monkeypatch.setattr(active_set, "LANDMARK_WORK", landmark_work)
     before, start, labels, rival = two_arms(80, np.random.default_rng(1))
     ratios = []
     for lanes in (4, 200):
@@ -97,10 +96,10 @@ def test_the_gradient_matches_differences_with_every_kind_of_constraint(m, monke
         assert (ends[1] - ends[0]) / (STEPS[1] - STEPS[0]) == pytest.approx(gradient @ direction, rel=1e-4)
 
 
-@pytest.mark.parametrize("m", [2, 5, 6, 17])
+@pytest.mark.parametrize("m", [2, 5, 6, 31, 32])
 def test_enough_lanes_choose_every_pair_once(m):
-    columns = np.tile(np.random.default_rng(m).normal(size=(2, 3, m)), 2)
-    nothing = np.zeros((0, 3), np.int64), np.zeros(0)
-    pairs, _ = choose_pairs(columns, np.zeros(2 * m, np.int64), np.ones(2 * m), np.ones(2), 0.0, m, *nothing, 0, m)
+    active = active_set.ActiveSet(np.zeros(m, np.int64), np.ones(m), d=3, lanes=m // 2, all_landmarks=False)
+    active.choose(np.random.default_rng(m).normal(size=(2, m, 3)), np.ones(2), 0.0, Effort())
+    pairs = active.pairs
     assert sorted(map(sorted, pairs[:, :2].tolist())) == list(map(list, combinations(range(m), 2)))
     assert (pairs[:, 2] == TRANSFORM).all()

@@ -142,3 +142,13 @@ def test_a_motion_of_integers_stays_exact_and_a_false_one_is_dropped():
     assert case.before.tolist() == points.tolist()
     assert case.after.tolist() == abs(points).tolist()
     assert refine(layout, 2, Stretch(), *arguments) is None
+
+
+def test_fixed_points_keep_their_spacing_under_the_free_transform():
+    rng = np.random.default_rng(0)
+    grid = np.array([(x, y) for x in range(6) for y in range(4)]) + rng.normal(0, 0.1, (24, 2))
+    goal = goal_of("moved", "spacing>=0.09")
+    for _ in range(5):
+        layout = Layout(grid, np.ones(24, int))
+        candidate = refine(layout, 2, "free", goal, lambda _, low, high: rng.uniform(low, high), rng, Effort())
+        assert estimate(candidate, "spacing") >= 0.09

@@ -49,7 +49,9 @@ def test_every_transform_yields_a_gamma_transform(name, seed):
 def test_free_movement_yields_a_gamma_transform(seed):
     rng = np.random.default_rng(seed)
     before, weights, labels = scattered(rng, rng.integers(1, 4))
-    assert_snaps(before, release(before, before, weights, labels, rng.permutation(labels), Effort()), weights, labels)
+    assert_snaps(
+        before, release(before, before, weights, labels, rng.permutation(labels), 0.0, Effort()), weights, labels
+    )
 
 
 @given(seeds)

@@ -13,6 +13,7 @@ from kcsearch.space.distances import square_between
 from kcsearch.space.optimizer.pair_terms import active_pairs, landmark_pairs, pull_pair
 from kcsearch.space.optimizer.problem import (
     AFTER,
+    BASE,
     BEFORE,
     FIRST_COORDINATE,
     FIRST_DIAMETER,
@@ -21,6 +22,7 @@ from kcsearch.space.optimizer.problem import (
     GAMMA_SCALE,
     MARGIN,
     NEARLY_ZERO,
+    SLOPE,
     Multipliers,
     Problem,
     Workspace,
@@ -220,7 +222,7 @@ def evaluate(
     m, d = work.sites.shape[1:]
     diameter_reach = 1 / sqrt(problem.point_share)
     for level in range(len(work.levels)):
-        work.levels[level] = problem.levels[level, 0] + problem.levels[level, 1] * variables[0]
+        work.levels[level] = problem.levels[level, BASE] + problem.levels[level, SLOPE] * variables[0]
         work.level_slopes[level] = 0.0
     for side in range(2):
         work.diameters[side] = diameter_reach * variables[FIRST_DIAMETER + side]
@@ -253,7 +255,7 @@ def evaluate(
 
     gradient[0] = -1.0
     for level in range(len(work.levels)):
-        gradient[0] += problem.levels[level, 1] * work.level_slopes[level]
+        gradient[0] += problem.levels[level, SLOPE] * work.level_slopes[level]
     for side in range(2):
         gradient[FIRST_DIAMETER + side] = diameter_reach * work.diameter_slopes[side]
     for side in range(problem.first_free, 2):

@@ -25,6 +25,9 @@ GAMMA_AFTER = 2
 MARGIN = 0
 GAMMA = 1
 SPACING = 2
+# Its columns.
+BASE = 0
+SLOPE = 1
 GAMMA_SCALE = 1 / 3  # the level of γ is this times its logarithm, so that it goes on rising where γ has no bound
 
 # Kinds of constraint on a pair of sites. The last two come once for each side: add BEFORE or AFTER.

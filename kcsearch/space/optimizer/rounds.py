@@ -1,25 +1,25 @@
 """The method of multipliers, over an active set of pairs. It serves a few weighted sites and 20,000 points alike."""
 
-from functools import lru_cache
-from math import ceil, inf, sqrt
+from math import inf, sqrt
 
 import numpy as np
 
 from kcsearch.arrays import Floats, Labels
 from kcsearch.kernels.jit import fast
 from kcsearch.space.layout import CALL_WORK, Effort
-from kcsearch.space.optimizer.active_set import choose_pairs
+from kcsearch.space.optimizer.active_set import ActiveSet
 from kcsearch.space.optimizer.descent import descend
 from kcsearch.space.optimizer.problem import (
     AFTER,
+    BASE,
     BEFORE,
     FIRST_COORDINATE,
     FIRST_DIAMETER,
     GAMMA,
     GAMMA_AFTER,
     MARGIN,
+    SLOPE,
     SPACING,
-    TRANSFORM,
     Multipliers,
     Problem,
     Workspace,
@@ -27,12 +27,9 @@ from kcsearch.space.optimizer.problem import (
 from kcsearch.space.rivals import cost
 
 LANES = 4
-FEW_SITES = 20  # up to this many, every pair is active
-LANDMARK_WORK = 1_500_000  # sites × landmarks × (d + 2), in one evaluation
-LEAST_LANDMARKS = 16
 FULL_MOVE = 0.05  # see `Problem.full_move`
 TOLERANCE = 2e-5  # a round ends when a step gains less than this over the penalty, since stiffer steps are shorter
-LEAST_STEPS = 8
+LEAST_STEPS = 6  # in a round, however large the problem
 
 
 class Optimizer:
@@ -86,17 +83,13 @@ class Optimizer:
         self.k = int(labels.max()) + 1
         self.n = int(weights.sum())
         self.levels = np.zeros((3, 2))
-        self.levels[MARGIN, 1] = 1
+        self.levels[MARGIN, SLOPE] = 1
         self.full_move = FULL_MOVE
         self.tolerance = TOLERANCE
         self.most_drop = inf
         self.most_gamma = inf
 
         self._first_free = AFTER if pinned else BEFORE
-        self._lanes = m if m <= FEW_SITES else min(int(lanes), m)
-        self._is_complete = 2 * self._lanes + 1 >= m  # every pair is active
-        self._stride = 1 if all_landmarks else ceil(m / max(LEAST_LANDMARKS, LANDMARK_WORK / (m * (d + 2))))
-        self._landmarks = np.arange(0, 0 if self._is_complete else m, self._stride)
         self._shares = weights / self.n
         self._reach = self._shares**-0.5
         self._radii = weights ** (1 / d) / 2
@@ -107,9 +100,13 @@ class Optimizer:
         self._partitions = np.array([labels, rival, labels], np.int64)
         self._sides = np.array([BEFORE, AFTER, AFTER])
         self._forbidden: tuple[set[bytes], set[bytes]] = set(), set()
-        self._pairs = _all_pairs(0)
+        self._active = ActiveSet(self._partitions[BEFORE], self._radii, d, lanes, all_landmarks)
         self._multipliers = Multipliers(
-            np.zeros(0), np.zeros(3), np.zeros((2, m, self.k, 2)), np.zeros((m, self.k)), np.zeros(2)
+            pairs=self._active.multipliers,
+            partitions=np.zeros(len(self._sides)),
+            moves=np.zeros((2, m, self.k, 2)),
+            gamma=np.zeros((m, self.k)),
+            ceilings=np.zeros(2),
         )
         if pinned:
             # The lead over Γ is then the one constraint on t, so its multiplier ends at 1. From 0, t would first
@@ -148,7 +145,7 @@ class Optimizer:
     @property
     def margin(self) -> float:
         """The level of the margin at this t."""
-        return float(self.levels[MARGIN, 0] + self.levels[MARGIN, 1] * self._variables[0])
+        return float(self.levels[MARGIN, BASE] + self.levels[MARGIN, SLOPE] * self._variables[0])
 
     def forbid(self, side: int, partitions: Labels) -> None:
         """Require that the (r, m) `partitions` cost more than Γ if `side` is BEFORE, or else than the rival."""
@@ -157,10 +154,9 @@ class Optimizer:
         if not fresh:
             return
         known.update(labels.tobytes() for labels in fresh)
-        count = len(fresh)
         self._partitions = np.concatenate([self._partitions, fresh])
-        self._sides = np.concatenate([self._sides, [side] * count]).astype(np.int64)
-        multipliers = np.concatenate([self._multipliers.partitions, np.zeros(count)])
+        self._sides = np.append(self._sides, np.full(len(fresh), side))
+        multipliers = np.append(self._multipliers.partitions, np.zeros(len(fresh)))
         self._multipliers = self._multipliers._replace(partitions=multipliers)
 
     def forbidden(self, side: int) -> Labels:
@@ -174,7 +170,7 @@ class Optimizer:
         Parameters
         ----------
         penalties
-            They should rise. From 10, the sites find a new shape; from 300, they keep the one that they have.
+            They should rise. At about 10 the sites find a new shape, and from about 100 they keep theirs.
         steps
             The most evaluations in a round.
         hopeless
@@ -204,29 +200,29 @@ class Optimizer:
 
     def _problem(self, masses: Floats) -> Problem:
         return Problem(
-            self._shares,
-            1 / self.n,
-            self._reach,
-            self._radii,
-            self._first_free,
-            self._partitions,
-            self._sides,
-            masses,
-            self.levels,
-            float(self.full_move),
-            float(self.most_drop),
-            float(self.most_gamma),
-            self._pairs,
-            self._stride,
-            self._partitions[BEFORE, self._landmarks],
-            self._radii[self._landmarks],
-            self._is_active(),
+            shares=self._shares,
+            point_share=1 / self.n,
+            reach=self._reach,
+            radii=self._radii,
+            first_free=self._first_free,
+            partitions=self._partitions,
+            sides=self._sides,
+            masses=masses,
+            levels=self.levels,
+            full_move=float(self.full_move),
+            most_drop=float(self.most_drop),
+            most_gamma=float(self.most_gamma),
+            pairs=self._active.pairs,
+            stride=self._active.stride,
+            landmark_labels=self._partitions[BEFORE, self._active.landmarks],
+            landmark_radii=self._radii[self._active.landmarks],
+            is_active=self._active.is_active,
         )
 
     def _workspace(self) -> Workspace:
         _, m, d = self._sites.shape
         rows = len(self._sides)
-        landmarks = len(self._landmarks)
+        landmarks = len(self._active.landmarks)
         return Workspace(
             sites=self._sites,
             site_slopes=np.zeros((2, m, d)),
@@ -246,58 +242,22 @@ class Optimizer:
             broken=np.zeros(landmarks, np.int64),
         )
 
-    def _is_active(self) -> Labels:
-        """The active pairs that have a landmark, as `Problem.is_active` has them."""
-        bits = np.zeros((len(self.weights), len(self._landmarks)), np.uint8)
-        if len(self._landmarks):
-            _mark(self._pairs, self._stride, bits)
-        return bits
-
     def _step_work(self) -> float:
         """Of one evaluation and one step, fitted to measurements."""
         _, m, d = self._sites.shape
-        passes = len(self._pairs) + m * (len(self._sides) + self.k + 6 + len(self._landmarks) / 10)
+        passes = len(self._active.pairs) + m * (len(self._sides) + self.k + 6 + len(self._active.landmarks) / 10)
         if self.levels[GAMMA].any():
             passes += m * m
         return 0.2 + passes * (d + 6) / 1500
 
     def _choose_pairs(self) -> None:
-        _, m, d = self._sites.shape
-        spacing = float(self.levels[SPACING, 0] + self.levels[SPACING, 1] * max(self._variables[0], 0.01))
-        if self._is_complete and not spacing:
-            if not len(self._pairs):
-                self._watch(_all_pairs(m), np.zeros(m * (m - 1) // 2))
-            return
+        # The level of a rising spacing may dip below 0, and its pairs must still be watched.
+        spacing = float(self.levels[SPACING, BASE] + self.levels[SPACING, SLOPE] * max(self.t, 0.01))
         diameters = self._variables[FIRST_DIAMETER:FIRST_COORDINATE]
         if spacing and not diameters.any():
             diameters[:] = [_rough_diameter(side) / sqrt(self.n) for side in self._sites]
-        columns = np.ascontiguousarray(np.concatenate([self._sites, self._sites], axis=1).transpose(0, 2, 1))
-        labels = np.concatenate([self._partitions[BEFORE]] * 2)
-        radii = np.concatenate([self._radii] * 2)
-        exerts = self._multipliers.pairs > 0
-        old_pairs = self._pairs[exerts]
-        old_multipliers = self._multipliers.pairs[exerts]
-        site_work = m * (d + (20 if spacing else 6)) / 6000
-        chunk = max(1, int(CALL_WORK / site_work))
-        shared = columns, labels, radii, diameters * sqrt(self.n), spacing, self._lanes
-        chosen = []
-        for first in range(0, m, chunk):
-            last = min(first + chunk, m)
-            old = slice(*old_pairs[:, 0].searchsorted((first, last)))
-            chosen.append(choose_pairs(*shared, old_pairs[old], old_multipliers[old], first, last))
-        self.effort.work += 30 + m * site_work
-        self._watch(*map(np.concatenate, zip(*chosen, strict=True)))
-
-    def _watch(self, pairs: Labels, multipliers: Floats) -> None:
-        self._pairs = pairs
-        self._multipliers = self._multipliers._replace(pairs=multipliers)
-
-
-@lru_cache(maxsize=64)
-def _all_pairs(m: int) -> Labels:
-    """Every pair of a few sites, in the order of `choose_pairs`."""
-    pairs = [(i, (i + ahead) % m, TRANSFORM) for i in range(m) for ahead in range(1, (m + (i < m // 2) + 1) // 2)]
-    return np.array(pairs, np.int64).reshape(-1, 3)
+        self._active.choose(self._sites, diameters * sqrt(self.n), spacing, self.effort)
+        self._multipliers = self._multipliers._replace(pairs=self._active.multipliers)
 
 
 def _rough_diameter(X: Floats) -> float:
@@ -315,15 +275,3 @@ def _masses(partitions: Labels, shares: Floats, k: int) -> Floats:
         for cluster in range(k):
             masses[row, cluster] = max(masses[row, cluster], 1e-100)  # an empty cluster's mean is then the origin
     return masses
-
-
-@fast
-def _mark(pairs: Labels, stride: int, bits: Labels) -> None:
-    for p in range(len(pairs)):
-        i = pairs[p, 0]
-        j = pairs[p, 1]
-        kind = pairs[p, 2]
-        if j % stride == 0:
-            bits[i, j // stride] |= 1 << kind
-        if i % stride == 0:
-            bits[j, i // stride] |= 1 << kind
