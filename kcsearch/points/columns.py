@@ -13,7 +13,10 @@ CLASSES = re.compile(r"(label|class|cluster|target|species|category|group)s?")
 # No coordinate if it holds whole numbers. With fractions, such a name may be a measurement's, as NO is a gas.
 COUNTERS = re.compile(r"index|n[or]|.* (label|cluster|target|species)s?")
 # As likely a measurement as not if it holds whole numbers, like "UV index" or "age group". With fractions it is one.
-CODES = re.compile(r".* (index|class|category|group)s?|(.* )?(n[or]|number|code|key|serial|zip)")
+CODES = re.compile(
+    r".* (index|class|category|group)s?|(.* )?(n[or]|number|code|key|serial|zip)|"
+    r"(sample|patient|subject|customer|user|record|item|obs)(id)?"
+)
 
 
 def chosen(columns: Columns, names: Sequence[str] | None, width: int) -> list[int]:

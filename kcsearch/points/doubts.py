@@ -2,6 +2,7 @@
 
 import re
 from fractions import Fraction
+from itertools import pairwise
 
 import numpy as np
 
@@ -9,14 +10,15 @@ from kcsearch.arrays import Integers, exact_sums
 from kcsearch.errors import InputError
 from kcsearch.points.columns import column_doubt
 from kcsearch.points.exact import Points
-from kcsearch.points.table import SAMPLE, Row, Table
+from kcsearch.points.table import SAMPLE, Row, Table, is_quantity
 
 FEWEST_OTHERS = 4  # among fewer rows, one is often unlike the rest by chance
 MOST_SUMMARIES = 3  # rows below a table, such as its sum and its mean
 MOST_CLASSES = 20  # a column with more values than this does not look like class numbers
 COINCIDENCE = Fraction(1, 1000)  # a row that meets the mean of the others less often than this is no accident
-YEARS = range(1800, 2200)
-SUMMARY = re.compile(r"(grand |sub)?totals?|sum(me)?|gesamt|mean|average|avg|median|std|overall", re.IGNORECASE)
+YEARS = set(range(1800, 2200))
+SUMMARY = re.compile(r"((grand |sub)?totals?|sum(me)?|gesamt|mean|average|avg|median|std|overall):?", re.IGNORECASE)
+HEADING = re.compile(r"(.*[ _])?(name|id|label|class|country|sample|type|kind)s?", re.IGNORECASE)  # above text
 
 
 def decimal_mark(table: Table, kept: list[int]) -> str:
@@ -27,11 +29,11 @@ def decimal_mark(table: Table, kept: list[int]) -> str:
     if not marked or not all(re.fullmatch(rf"[-+]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+([.,]\d*)?", c) for c in marked):
         return mark
     # Decimals with three places are common. What gives thousands away is that the small numbers have no mark.
-    has_unmarked = any(re.fullmatch(r"[-+]?\d{2,3}", cell) for cell in cells)
+    has_unmarked = any(re.fullmatch(r"[-+]?\d{1,3}", cell) for cell in cells)
     if mark == ",":
         is_doubtful = table.separator != ";" or has_unmarked or any("." in cell for cell in marked)
     else:
-        is_doubtful = table.separator != "," and has_unmarked and not _is_marked_by_column(table, kept)
+        is_doubtful = has_unmarked and (table.separator == ";" or not _is_marked_by_column(table, kept))
     if is_doubtful:
         other = "." if mark == "," else ","
         advice = f"give --decimal {other} if so, or --decimal {mark} if it is a decimal mark"
@@ -59,44 +61,27 @@ def check_commas(table: Table) -> None:
 
 
 def check_row_names(table: Table) -> None:
-    """A header that is one name short stands above row names, but so may a title. R's own rise, or lead decimals."""
-    if table.layout.header or not (table.names and table.above and len(table.above.cells) < table.width):
+    """A header that is one name short stands above row names, but so may a title, or a column with decimal commas."""
+    is_short = table.names and table.above and len(table.above.cells) < table.width
+    if not is_short or table.layout.header or table.has_quotes:
         return
     first = [row.cells[0] for row in table.sample]
-    if not all(map(str.isdecimal, first)):
-        return
-    is_rising = first == sorted(first, key=int)
+    are_like_names = not all(map(str.isdecimal, first)) or first == sorted(first, key=int)
     has_decimals = any(_has_mark(cell) for row in table.sample for cell in row.cells)
-    if not (is_rising and has_decimals if table.width == 2 else is_rising or has_decimals):
-        advice = f"give --header if column 1 holds row names, or --skip-rows {table.above.line} if that is a title"
-        raise InputError(f"line {table.above.line} is one name short: {advice}")
+    needs_both = table.width == 2 or table.separator == ","
+    if not (all if needs_both else any)([are_like_names, has_decimals]):
+        line = table.sample[0].line - 1
+        advice = f"give --header if column 1 holds row names, or --skip-rows {line} if that is a title"
+        raise InputError(f"line {line} is one name short: {advice}")
 
 
 def check_rows(table: Table, kept: list[int], points: Points) -> None:
     """Stop at a first or last row that may be no point."""
-    n = len(points.whole)
-    total = exact_sums(points.whole, np.zeros(n, np.int8), 1)[0]
-    first = table.sample[0]
+    total = exact_sums(points.whole, np.zeros(len(points.whole), np.int8), 1)[0]
     if table.layout.header is None:
-        cause = _summary(table, points, 0, total)
-        if not (table.names and table.above):
-            cause = _heading(table, kept, points) or cause
-        if cause:
-            keep = "--header" if table.names and table.above else "--no-header"
-            skip = f"--skip-rows {first.line}" if keep == "--header" else f"--header (or --skip-rows {first.line})"
-            raise InputError(f"line {first.line} {cause}: give {skip} to leave it out, or {keep} if it is a point")
+        _check_first_row(table, kept, points, total)
     if table.layout.skip_footer is None:
-        doubt = None
-        for count in range(1, min(MOST_SUMMARIES, n - 1, len(table.sample) - 1) + 1):
-            row = table.sample[-count]
-            cause = _summary(table, points, -count, total)
-            if count == 1 and _is_unlike(row, table, kept):
-                cause = cause or "is written unlike the other rows"
-            if cause:
-                doubt = f"line {row.line} {cause}: give --skip-footer {count} to leave it out"
-            total = total - points.whole[-count]
-        if doubt:
-            raise InputError(f"{doubt}, or --skip-footer 0 if it is a point")
+        _check_last_rows(table, kept, points, total)
 
 
 def check_columns(table: Table, kept: list[int], points: Points) -> None:
@@ -106,53 +91,106 @@ def check_columns(table: Table, kept: list[int], points: Points) -> None:
     if len(kept) == 1 or are_axes:
         return
     are_numbered = len({name.rstrip("0123456789") for name in names}) == 1  # such as V1, V2
-    n = len(points.whole)
-    has_decimals = points.scale < 1
     for place, position in enumerate(kept):
         column = _whole_column(points, place)
         if column is None:
             continue
-        values = np.unique(column)
-        is_dense = values[-1] - values[0] == len(values) - 1
-        counts = is_dense and values[0] in (0, 1)
-        if len(values) == n and values[0] >= 0:
-            is_rising = bool((np.diff(column) > 0).all())
-            are_codes = len(str(values[0])) == len(str(values[-1])) >= 4
-            signs = sum(map(bool, (is_dense, is_rising, has_decimals, are_codes)))
-            is_id = signs >= 2 and n > FEWEST_OTHERS and (counts or (place == 0 and not are_numbered))
-            if is_id or (counts and has_decimals and n >= 3 and not are_numbered):
-                raise column_doubt(position, "looks like an index", kept, table.names)
-        are_few = 2 <= len(values) <= min(MOST_CLASSES, n // 3)
-        if counts and are_few and place in (0, len(kept) - 1) and not are_numbered:
-            variety = len(np.unique(points.whole[:SAMPLE, -1 if place == 0 else 0]))
-            if has_decimals or variety > max(3 * len(values), MOST_CLASSES):
-                raise column_doubt(position, "looks like class labels", kept, table.names)
+        if _are_ids(column, [row.cells[position] for row in table.sample], points, place == 0, are_numbered):
+            raise column_doubt(position, "looks like an index", kept, table.names)
+        if place in (0, len(kept) - 1) and not are_numbered and _are_classes(column, points, place):
+            raise column_doubt(position, "looks like class labels", kept, table.names)
+
+
+def _are_ids(column: Integers, cells: list[str], points: Points, is_first: bool, are_numbered: bool) -> bool:
+    """Distinct whole numbers with two further signs, or with three if they neither come first nor count the rows."""
+    values = np.unique(column)
+    if len(values) < len(column) or values[0] < 0:
+        return False
+    is_dense = values[-1] - values[0] == len(values) - 1
+    counts_rows = is_dense and values[0] <= 1
+    beside_decimals = points.scale < 1
+    if are_numbered and not counts_rows:
+        return False
+    if len(column) <= FEWEST_OTHERS:
+        return counts_rows and beside_decimals and len(column) >= 3 and not are_numbered
+    is_sorted = (column == values).all() or (column == values[::-1]).all()
+    least_width = 4 if points.names and values[0] >= 100 else 3  # named, three digits are more often a height or so
+    are_codes = len(set(map(len, cells))) == 1 and len(cells[0]) >= least_width
+    signs = sum(map(bool, (is_dense, is_sorted, beside_decimals, are_codes)))
+    return signs >= (2 if counts_rows or is_first else 3)
+
+
+def _are_classes(column: Integers, points: Points, place: int) -> bool:
+    """A few values that count from 0 or 1, or ±1. Among narrow integers, a coordinate is as likely."""
+    values = np.unique(column)
+    if not 2 <= len(values) <= min(MOST_CLASSES, len(column) // 3):
+        return False
+    are_numbers = values.tolist() in ([-1, 1], list(range(len(values))), list(range(1, len(values) + 1)))
+    variety = len(np.unique(points.whole[:SAMPLE, -1 if place == 0 else 0]))
+    return are_numbers and (points.scale < 1 or variety > max(3 * len(values), MOST_CLASSES))
+
+
+def _check_first_row(table: Table, kept: list[int], points: Points, total: Integers) -> None:
+    line = table.sample[0].line
+    cause = _summary(table, points, 0, total)
+    if table.names and table.above:
+        advice = f"give --skip-rows {line} to leave it out, or --header if it is a point"
+    else:
+        cause = _heading(table, kept, points) or cause
+        advice = f"give --header (or --skip-rows {line}) to leave it out, or --no-header if it is a point"
+    if cause:
+        raise InputError(f"line {line} {cause}: {advice}")
+
+
+def _check_last_rows(table: Table, kept: list[int], points: Points, total: Integers) -> None:
+    """The highest doubtful row counts, since skipping it skips those below."""
+    doubt = None
+    for count in range(1, min(MOST_SUMMARIES, len(table.sample) - 1) + 1):
+        row = table.sample[-count]
+        cause = _summary(table, points, -count, total)
+        if count == 1 and _is_unlike(row, table, kept):
+            cause = cause or "is written unlike the other rows"
+        if cause:
+            doubt = f"line {row.line} {cause}: give --skip-footer {count} to leave it out"
+        total = total - points.whole[-count]
+    if doubt:
+        raise InputError(f"{doubt}, or --skip-footer 0 if it is a point")
 
 
 def _heading(table: Table, kept: list[int], points: Points) -> str | None:
     """Why the first row may be a header of numbers, or give the size of the table."""
     first = table.sample[0]
     cells = [first.cells[j] for j in kept]
+    texts = [cell for j, cell in enumerate(first.cells) if j not in kept and not is_quantity(cell)]
     others = points.whole[1:]
-    if not len(others) or not all(map(str.isdecimal, cells)):
-        return None
-    numbers = list(map(int, cells))
-    d = len(numbers)
-    steps = set(np.diff(np.array(numbers, dtype=object)))
-    if d > 1 and numbers == list(range(d)):
-        return "may name the columns, as pandas does"
-    if d > 1 and all(number in YEARS for number in numbers) and len(steps) == 1 and steps <= {1, -1, 5, 10}:
-        return "may name the columns by years"
-    if len(others) < FEWEST_OTHERS:
-        return None
-    is_outside = _is_outside(points.whole[0], others[:SAMPLE])
-    if sorted(numbers) == sorted([len(others), d]) or (numbers[0] == len(others) and (d == 1 or is_outside)):
-        return "may give the size of the table"
-    is_progression = steps == {1} or (d > 2 and len(steps) == 1 and steps != {0})
-    if is_progression and is_outside:
+    if any(map(HEADING.fullmatch, texts)):
         return "may name the columns"
-    is_origin = d > 1 and not any(numbers)
+    if len(others) and all(map(str.isdecimal, cells)):
+        numbers = list(map(int, cells))
+        is_outside = _is_outside(points.whole[0], others[:SAMPLE])
+        if _are_column_numbers(numbers, others[:SAMPLE], is_outside, bool(texts)):
+            return "may name the columns"
+        gives_shape = sorted(numbers) == sorted(others.shape)
+        gives_count = numbers[0] == len(others) and (len(numbers) == 1 or is_outside)
+        if len(others) >= FEWEST_OTHERS and (gives_shape or gives_count):
+            return "may give the size of the table"
+    is_origin = len(kept) > 1 and not points.whole[0].any()  # often written 0,0 among decimals
     return "is written unlike the other rows" if _is_unlike(first, table, kept) and not is_origin else None
+
+
+def _are_column_numbers(numbers: list[int], others: Integers, is_outside: bool, has_names: bool) -> bool:
+    """Numbers from 0, as pandas writes them, or years, or a progression outside the range of the points."""
+    d = len(numbers)
+    steps = {second - first for first, second in pairwise(numbers)}
+    if d > 1 and numbers == list(range(d)):
+        return True
+    if len(set(numbers) & YEARS) == d > 1 and (has_names or is_outside or steps <= {1, -1, 5, 10}):
+        return True
+    if len(others) < FEWEST_OTHERS:
+        return False
+    if numbers == [0]:  # a point at 0 is usual before small or sorted values
+        return bool((abs(others) >= 10).all() and (np.diff(others[:, 0]) < 0).any())
+    return is_outside and (steps == {1} or (d > 2 and len(steps) == 1 and steps != {0}))
 
 
 def _summary(table: Table, points: Points, place: int, total: Integers) -> str | None:
@@ -161,7 +199,7 @@ def _summary(table: Table, points: Points, place: int, total: Integers) -> str |
         return "is named like a summary"
     row = points.whole[place].astype(object)
     others = points.whole[:place] if place else points.whole[1:]
-    if len(others) < FEWEST_OTHERS or not row.any():
+    if len(others) < FEWEST_OTHERS - 1 or not row.any():
         return None
     chance = Fraction(1)
     is_sum = True
@@ -176,16 +214,18 @@ def _summary(table: Table, points: Points, place: int, total: Integers) -> str |
             return None
         spread = int(column.max()) - int(column.min())
         chance *= min(Fraction(1), 4 * tolerance / spread) if spread else Fraction(1)
+    if len(others) < FEWEST_OTHERS and not (is_sum and points.scale < 1):
+        return None
     is_beyond = ((row > others[:SAMPLE].max(axis=0)) | (row < others[:SAMPLE].min(axis=0))).any()
     return "is the sum or the mean of the other rows" if chance < COINCIDENCE or (is_sum and is_beyond) else None
 
 
 def _is_unlike(row: Row, table: Table, kept: list[int]) -> bool:
-    """Whether only this row has no decimal marks."""
+    """Whether only this row has decimal marks in two columns, or only it has none in two or in the only one."""
     others = [other.cells for other in table.sample if other is not row]
-    if len(others) < FEWEST_OTHERS or any(_has_mark(row.cells[j]) for j in kept):
-        return False
-    return sum(all(_has_mark(cells[j]) for cells in others) for j in kept) >= min(2, len(kept))
+    differing = sum(all(_has_mark(cells[j]) != _has_mark(row.cells[j]) for cells in others) for j in kept)
+    is_lone_integer = len(kept) == 1 and not _has_mark(row.cells[kept[0]])
+    return len(others) >= FEWEST_OTHERS and differing >= (1 if is_lone_integer else 2)
 
 
 def _is_outside(row: Integers, others: Integers) -> bool:
@@ -200,7 +240,7 @@ def _is_marked_by_column(table: Table, kept: list[int]) -> bool:
 
 
 def _has_mark(cell: str) -> bool:
-    return bool(re.search(r"[.,]\d|\de", cell, re.IGNORECASE))
+    return bool(re.search(r"[.,]\d|\de-", cell, re.IGNORECASE))
 
 
 def _whole_column(points: Points, place: int) -> Integers | None:

@@ -17,7 +17,7 @@ BLANK = ' \t,;"'  # all that an empty row of a spreadsheet holds
 MINUS_SIGNS = "−–—‐‑"  # what word processors make of a hyphen
 
 NUMBER = re.compile(rf"[-+{MINUS_SIGNS}]?[.,]?\d[-+−\d.,e_'’\s]*", re.IGNORECASE)
-MISSING = re.compile(r"[-+]?(s?nan|inf|infinity)|#?n[/.]?[ad]\.?|#[a-z/0]+[!?]|null|none|[-?.]|", re.IGNORECASE)
+MISSING = re.compile(r"[-+]?(s?nan|inf|infinity)|#?n[/.]?[ad]\.?|#[a-z/0]+[!?]|null|none|missing|[-?.]|", re.IGNORECASE)
 # Whatever was meant as a number, such as "$5" or "5 cm". It is reported, where text would be taken for a name.
 QUANTITY = re.compile(r"[^\w#]*\d")
 
@@ -59,6 +59,7 @@ class Table:
         The line directly above the data, unless that is blank, a comment, or skipped by the user.
     names : list of str or None
         One for each column, if there is a header.
+    has_quotes : bool
     skipped : list of int
         The lines that hold something other than data. It is complete once all the rows are read.
     """
@@ -81,6 +82,7 @@ class Table:
         body = [row for row in rows if self._is_row(row.cells)]
         body = body[: max(len(body) - (layout.skip_footer or 0), 0)]
         self.sample = body[self._first_data_row(body) :]
+        self.has_quotes = any('"' in text for text in texts)
         self._find_header(rows)
         if section:
             self.names = ["id", *"xyz"[: self.width - 1]] if self.width <= 4 else None
@@ -159,15 +161,17 @@ class Table:
 
     def _may_be_data(self, cells: Cells, is_top: bool) -> bool:
         if len(cells) != self.width:
-            return any(_pattern(cells)) and (not self._usual[0] or is_quantity(cells[0]))
+            is_wordy = any(re.search(r"[^\W\d_]{3}", cell) for cell in cells[0 if self._usual[0] else 1 :])
+            return not is_wordy and any(map(QUANTITY.match, cells))
         values = [cell for cell, is_number in zip(cells, self._usual, strict=True) if is_number]
         if not any(values):  # a title in a spreadsheet, or a named point whose values are all missing
             return not is_top
-        return any(map(NUMBER.fullmatch, values)) or all(map(is_quantity, values))
+        return any(map(NUMBER.fullmatch, values)) or all(is_quantity(v) or re.search(r"\b\w\.\d", v) for v in values)
 
     def _find_header(self, rows: list[Row]) -> None:
         first = self.sample[0]
-        above = next((row for row in reversed(rows) if row.line < first.line), None)
+        earlier = (row for row in rows if row.line < first.line)
+        above = max(earlier, key=lambda row: (self._is_row(row.cells), row.line), default=None)  # a comment may serve
         is_adjacent = above is not None and above.line == first.line - 1 and self._is_row(above.cells)
         self.above = above if is_adjacent else None
         self.names = None
