@@ -50,12 +50,15 @@ def is_transform(before: Floats, after: Floats, labels: Labels) -> bool:
 
 
 def headings(centers: Floats) -> tuple[Labels, Floats]:
-    """An order in which to place the clusters, and for each the direction away from the nearest earlier one."""
+    """An order in which to place the clusters, and for each the direction away from the nearest earlier one.
+
+    The order runs from the middle outwards. A cluster that came after a far one might have to clear it on a tangent.
+    """
     k, d = centers.shape
-    order = np.argsort(centers[:, np.ptp(centers, axis=0).argmax()], kind="stable")
-    places = np.argsort(order)
     offsets = centers[:, None] - centers
     distances = np.sqrt((offsets * offsets).sum(axis=2))
+    order = np.argsort(distances[distances.sum(axis=1).argmin()], kind="stable")
+    places = np.argsort(order)
     may_repel = places[:, None] > places
     may_repel[order[0]] = places > 0
     nearest = np.arange(k), np.where(may_repel, distances, inf).argmin(axis=1)

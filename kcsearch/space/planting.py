@@ -230,4 +230,6 @@ def _finish(optimizer: Optimizer, penalties: tuple[float, ...]) -> Candidate | N
     before = optimizer.before
     after = enforce(before, optimizer.after, optimizer.labels)
     optimizer.effort.work += 100
-    return None if after is None else assess(before, after, optimizer.weights, optimizer.labels, optimizer.effort)
+    if after is None:
+        return None
+    return assess(before, after, optimizer.weights, optimizer.labels, optimizer.effort, optimizer.rival)

@@ -68,10 +68,20 @@ def best_rival(X: Floats, weights: Labels, labels: Labels, effort: Effort) -> tu
     return least / own, rival
 
 
-def assess(before: Floats, after: Floats, weights: Labels, labels: Labels, effort: Effort) -> Candidate:
-    """The candidate that a Γ-transform of weighted sites makes."""
+def assess(
+    before: Floats, after: Floats, weights: Labels, labels: Labels, effort: Effort, planted: Labels | None = None
+) -> Candidate:
+    """The candidate that a Γ-transform of weighted sites makes.
+
+    `planted` is a rival to try after. Restarts miss one that leaves many outlying points without a centre.
+    """
     ratio_before, _ = best_rival(before, weights, labels, effort)
     ratio_after, rival = best_rival(after, weights, labels, effort)
+    if planted is not None and (canonical(planted) != canonical(labels)).any():
+        ratio_planted = cost(after, weights, planted) / (cost(after, weights, labels) + 1e-300)
+        if ratio_planted < ratio_after:
+            ratio_after = ratio_planted
+            rival = planted
     effort.candidates += 1
     effort.work += 100
     count = moved(labels, rival, weights) if ratio_after < 1 else 0
