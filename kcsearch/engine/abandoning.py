@@ -9,6 +9,8 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
+from numba.core.compiler_lock import global_compiler_lock
+
 POLL_SECONDS = 0.25
 
 
@@ -28,7 +30,8 @@ def abandoned_if(stopping: Callable[[], bool]) -> Iterator[None]:
     def watch() -> None:
         while not over.wait(POLL_SECONDS):
             if stopping():
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(runner, ctypes.py_object(_Abandoned))
+                with global_compiler_lock:  # inside Numba's compiler, the exception would be printed and then lost
+                    ctypes.pythonapi.PyThreadState_SetAsyncExc(runner, ctypes.py_object(_Abandoned))
                 return
 
     watcher = threading.Thread(target=watch, name="kcsearch-stop", daemon=True)

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
 from kcsearch.engine.archive import Archive, Cell, Elite, niche_of
 from kcsearch.engine.question import NEAR, Question, near_miss, violates
+from kcsearch.measures.hypothesis import Bound
 from kcsearch.space import families
 from kcsearch.space.layout import Ask, Candidate, Effort, Layout
 from kcsearch.space.moves import weighing
@@ -26,6 +28,7 @@ PARENT_DECAY = 0.35  # the chance that the best elite is the parent; else, the s
 NEIGHBOURS = 3  # a borrowed parent comes from the nearest of so many random cells
 FIRST_PERSISTENCE = 6  # in an empty cell, since one attempt can take the work of a whole trial, and fail
 STRENGTHENING = 0.25  # the share of attempts that are content to move as many points as their niche's best
+AMBITIOUS = 0.5
 OVERSIZED = 0.8  # the share of draws in a stuck cell that get too many points, and are then shrunk
 OVERSIZE = (2, 8)  # times n: how many they get
 
@@ -218,7 +221,12 @@ class Attempts:
     def _refine(self, layout: Layout) -> Candidate | None:
         is_planted = layout.labels is not None and layout.rival is not None
         k = int(np.max(layout.labels)) + 1 if is_planted else self.k  # type: ignore[arg-type]
-        return refine(layout, k, self.transform, self.goal, self.ask, self.rng, self.effort)
+        goal = self.goal
+        record = self.archive.record(self.cell)
+        # Where the programme cannot choose the weights, a bound makes refinement choose them to beat the record.
+        if goal.bounds and self._counts_points and 0 < record < self._most and self.rng.random() < AMBITIOUS:
+            goal = replace(goal, bounds=(*goal.bounds, Bound("moved", True, Fraction(int(record) + 1))))
+        return refine(layout, k, self.transform, goal, self.ask, self.rng, self.effort)
 
 
 def _keeps_rival(candidate: Candidate | None, plant: Plant) -> bool:

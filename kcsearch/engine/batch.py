@@ -159,6 +159,6 @@ def warm_up() -> None:
     """Compile, or load, every kernel that a search uses."""
     portfolio.warm_up()
     kmeans(np.arange(4)[:, None], 2, restarts=1)
-    for geometry, transform in (("sites", "free"), ("blobs", "free"), ("blobs", "gravitational")):
-        spec = Spec(n=(9, 9), k=(2, 2), geometry=(geometry,), transform=(transform,))
+    for geometry, transform in (("simplex", "free"), ("spread", "free"), ("blobs", "free"), ("blobs", "gravitational")):
+        spec = Spec(n=(24, 24), k=(2, 2), geometry=(geometry,), transform=(transform,))
         Batch(spec, 0, Memory(Archive(cells=1))).run_trial()

@@ -26,7 +26,9 @@ GOOD = 0.8
 RELEARN = 64  # trials; TPE scans a whole study, so after so many each starts again from what is worth remembering
 TAUGHT = 8  # of the best draws, and as many of the latest, pass to later batches
 TAUGHT_MOVES = 32
-OPENING = {"folds": 0.5}  # the first draw of a batch tries as many pieces as its dimension usually allows
+# The first draws of a search, from its first geometry: a plant that is quick, then the best that is known to work.
+# Each later batch opens with the last of them.
+OPENINGS = ({"folds": 0.4}, *[{"folds": 0.8}] * 4)
 
 Families = tuple[str, str]  # a geometry and a transform
 
@@ -43,6 +45,7 @@ class Sampler:
     def __init__(self, spec: Spec, batch: int, memory: Memory, moves: Sequence[str]) -> None:
         self._fixed = spec.fixed
         self._memory = memory
+        self._openings = list(OPENINGS if batch == 0 else OPENINGS[-1:])
         self._choices = {"move": (FRESH, *moves), "geometry": spec.geometries(), "transform": spec.transforms()}
         seeds = np.random.default_rng([spec.seed, batch, 0, 1]).integers(2**32, size=3).tolist()
         self._random = RandomSampler(seeds[0])
@@ -61,7 +64,7 @@ class Sampler:
 
     def choose_move(self, rng: np.random.Generator) -> str:
         """The name of a move, or `FRESH`."""
-        if rng.random() < FRESH_SHARE:
+        if self._openings or rng.random() < FRESH_SHARE:
             return FRESH
         self._open_move = _ask(self._study(_MOVES), self._random if rng.random() < VARYING else self._guide)
         return self._open_move.suggest_categorical("move", self._choices["move"])
@@ -73,7 +76,7 @@ class Sampler:
         """
         study = self._study(_FAMILIES)
         first = self._choices["geometry"][0]
-        if given or not self._draws:
+        if given or self._openings:
             study.enqueue_trial({"geometry": given or first, "transform": self._choices["transform"][0]})
         families = _ask(study, self._random if rng.random() < VARYING else self._family_guide)
         geometry = families.suggest_categorical("geometry", self._choices["geometry"])
@@ -85,8 +88,8 @@ class Sampler:
         successes = sum(trial.value > NEAR for trial in study.get_trials(deepcopy=False) if trial.value is not None)
         # Among misses alone TPE would settle on an arbitrary one, and among successes on the commonest kind.
         explores = successes < SUCCESSES or rng.random() < EXPLORING
-        if not self._draws:
-            study.enqueue_trial(OPENING)
+        if self._openings and geometry == first:
+            study.enqueue_trial(self._openings.pop(0))
         self._open = [families, _ask(study, self._random if explores else self._guide)]
         return geometry, transform
 

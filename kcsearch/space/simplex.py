@@ -20,11 +20,15 @@ BETWEEN = 1.4
 
 
 class Simplex:
-    """Its parameter `folds` sets p: (d + 1)/2 at 0, where a simplex fits; (d + 4)/2 at 1/2; and d + 2 at 1."""
+    """Its parameter `folds` sets p.
+
+    At 0, p is (d + 1)/2, and a simplex fits. At 0.4 it is (d + 4)/2, which refinement soon makes into a violation. At
+    0.8 it is d + 1, the most that it has succeeded with, and at 1 it is d + 2.
+    """
 
     def sample(self, n: int, d: int, k: int, ask: Ask, rng: np.random.Generator) -> Layout:
         """The layout has p clusters. Far points make up the rest of k, and of n."""
-        pieces = round(np.interp(ask("folds", 0, 1), [0, 0.5, 1], [(d + 1) / 2, (d + 4) / 2, d + 2]))
+        pieces = round(np.interp(ask("folds", 0, 1), [0, 0.4, 0.8, 1], [(d + 1) / 2, (d + 4) / 2, d + 1, d + 2]))
         pieces = max(2, min(pieces, k, n - k))
         heavy = n - k + 1
         piece = np.arange(min(2 * pieces, heavy)) % pieces

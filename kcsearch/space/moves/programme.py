@@ -17,7 +17,7 @@ from kcsearch.space.layout import Effort
 from kcsearch.space.moves.plant import Plant
 from kcsearch.space.rivals import optima
 
-MOST_VARIABLES = 170
+MOST_VARIABLES = 200
 ROUNDS = 10  # of solving, and then adding the partitions that were overlooked
 ITERATIONS = 40  # in one round
 CLOSE = 1.3  # times the best cost; a dearer partition seldom comes to matter
