@@ -250,4 +250,4 @@ class Heaps:
             if not near.any() or tighter > 0.8 * room:
                 break
             room = tighter
-        return near.any(axis=1)
+        return np.asarray(near.any(axis=1))

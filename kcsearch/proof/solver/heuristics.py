@@ -84,7 +84,7 @@ def _cheapest_move(problem: Problem) -> tuple[int, int]:
     rows = np.flatnonzero(np.bincount(labels)[labels] > 1)
     rows = rows[:: 1 + len(rows) * problem.k * (problem.d + 2) // MAX_PASS].copy()
     weights = np.ones(problem.n) if problem.weights is None else problem.weights.astype(float)
-    masses = np.bincount(labels, weights)
+    masses = np.bincount(labels, weights).astype(float)
     return cheapest_move(problem.frame.Y, weights, labels, rows, incumbent_centers(problem), masses)
 
 

@@ -35,7 +35,7 @@ def offspring(Y: Floats, first: Clustering, second: Clustering, random: np.rando
         return _relocate(Y, first, random)
     k = len(first.centers)
     place = first.centers[random.integers(k)]
-    size = random.integers(1, k // 2 + 1)
+    size = int(random.integers(1, k // 2 + 1))
     child = first.centers.copy()
     if move == 1:
         child[_nearest(child, place, size)] = second.centers[_nearest(second.centers, place, size)]

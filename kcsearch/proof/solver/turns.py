@@ -82,7 +82,7 @@ def _lag(cost: Fraction, own_bound: Fraction, best_bound: Fraction) -> float:
     """The root of the ratio of a method's gap to the least gap."""
     own_gap = cost - own_bound
     least_gap = cost - best_bound
-    if own_gap <= max(least_gap, 0):
+    if own_gap <= max(least_gap, Fraction(0)):
         return 1.0
     return MAX_LAG if own_gap >= MAX_LAG**2 * least_gap else sqrt(own_gap / least_gap)
 

@@ -44,7 +44,7 @@ def first_of_each(clusters: Clusters) -> Labels:
     """The row in which each different cluster, but the empty one, first appears; ascending."""
     keys = np.ascontiguousarray(clusters).view(f"V{clusters.shape[1]}")[:, 0]
     rows = np.sort(np.unique(keys, return_index=True)[1])
-    return rows[clusters.any(axis=1)[rows]]
+    return rows[keys[rows] != np.zeros(1, keys.dtype)]
 
 
 @jit

@@ -83,6 +83,8 @@ class DualBound:
         Returns False if that would take more work than `budget` for the clusters, or as much again for the partitions.
         """
         gap = self.problem.cutoff() - self.value
+        if gap <= 0:  # the incumbent has improved since the bound was judged
+            return True
         stop = self.work + budget
         found = []
         reduced_costs = []

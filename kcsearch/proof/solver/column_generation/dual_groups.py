@@ -39,7 +39,7 @@ class DualGroups:
 
     def objective(self) -> Floats:
         """How much each variable adds to the sum of all duals."""
-        return np.bincount(self.groups, self.scale)
+        return np.bincount(self.groups, self.scale).astype(float)
 
     def rows(self, clusters: Clusters) -> csr_array:
         """How much each variable adds to the duals of each cluster."""

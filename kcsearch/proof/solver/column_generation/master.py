@@ -149,6 +149,8 @@ class Master:
             primal_share = _share(multipliers, multiplier_changes)
             products = dual_share * primal_share * slack_changes * multiplier_changes
             target = np.maximum(self.barrier - products, 0.1 * self.barrier)
+        if not np.isfinite(move).all():
+            raise np.linalg.LinAlgError("the Newton step has overflowed")
         self.point = self.point + dual_share * move
         self.slacks = slacks + dual_share * slack_changes
         self.multipliers = multipliers + primal_share * multiplier_changes

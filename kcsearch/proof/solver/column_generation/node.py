@@ -17,7 +17,7 @@ from kcsearch.proof.solver.column_generation.relaxation import Relaxation, WarmS
 from kcsearch.proof.solver.problem import Problem, Steps
 
 # These are tuned on the benchmarks. No proof depends on them.
-STALL = 1.5  # a node has stalled when its gap is within this factor of the relaxation's
+STALL = 1.5  # a node has stalled when its gap is within this factor of the relaxation's, or less: see `_stall_factor`
 ROUNDS = 120  # or after so many rounds; it seldom needs half of them
 EARLY_ROUNDS = 6  # within these, the root starts again from any better incumbent
 SLICE_WORK = 60_000_000  # after this the node pauses, so that a checkpoint can hold it
@@ -109,7 +109,7 @@ class NodeSolver:
             own_gap = max(cutoff - relaxation.value, 0) if centred else 0.0
             if 0 < gap < 2 * STALL * own_gap and master.widen(wanted=own_gap / 10):
                 own_gap = 0.0
-            stall_gap = inf if number >= ROUNDS else STALL * own_gap
+            stall_gap = inf if number >= ROUNDS else self._stall_factor() * own_gap
             must_pause = self._work > SLICE_WORK
             if gap < max(self._closable_gap(), stall_gap) or must_pause or self._is_worth_reporting(gap):
                 bound = yield from self._prove(optima)
@@ -127,6 +127,15 @@ class NodeSolver:
             self._least_gap = min(1.5 * self._least_gap, gap)
             violation = float(counts @ np.maximum(optima - master.pricing_optima, 0))
             master.set_barrier(self._least_gap - own_gap, violation if centred else inf)
+
+    def _stall_factor(self) -> float:
+        """A branch mends only a few clusters. With many, it pays to get more from the duals first."""
+        if self._can_refine():
+            return STALL
+        return min(STALL, 1 + 10 / self.problem.k)
+
+    def _can_refine(self) -> bool:
+        return self.is_root and self.start.groups < _most_groups(self.problem)
 
     def _is_built_on_a_worse_incumbent(self) -> bool:
         return len(self._first_start.duals) == 0 and self.problem.incumbent.cost < self._first_cost
@@ -173,9 +182,7 @@ class NodeSolver:
 
     def _refine(self) -> bool:
         """Ask for more groups if they may be what holds the bound down. Returns whether it did."""
-        most = _most_groups(self.problem)
-        has_gained = self.start.gap < REFINED_ENOUGH * self._first_start.gap
-        if not (self.is_root and has_gained and self.start.groups < most):
+        if not self._can_refine() or self.start.gap >= REFINED_ENOUGH * self._first_start.gap:
             return False
-        self.start = self.start._replace(groups=min(REFINEMENT * self.start.groups, most))
+        self.start = self.start._replace(groups=min(REFINEMENT * self.start.groups, _most_groups(self.problem)))
         return True

@@ -25,18 +25,21 @@ BELOW_BEST_POINT = 1 - 1e-9  # a search for the optimum starts this far below th
 NARROWEST = 16  # times the error of a mean: a side that is no longer is not halved
 
 # A node of the search has four rows: the corners LOW and HIGH of its box, the mean of its sure members, and five facts.
-MEAN, FACTS = 2, 3
+MEAN = 2
+FACTS = 3
 MASS = 0  # the weight of its sure members
 GAIN = 1  # what they gain about their mean
 ROOM = 2  # the most that a wanted cluster can lose by a choice that its centre does not favour
 FREE = 3  # how many points are undecided
 FORCED = 4  # ±(1 + the point that it puts in or out), or 0
 
-# The rows of the scratch table. All but the first two are sums of weight·(point − middle).
-MIDDLE, HALF = 0, 1  # of the box, and its half-widths
+# The rows of the scratch table. SURE to BELOW are sums of weight·(point − middle).
+MIDDLE = 0  # of the box
+HALF = 1  # its half-widths
 SURE = 2  # over the sure members
 PULL = 3  # over the undecided points, each by the slope of its chord; later, the apex of the paraboloid
-ABOVE, BELOW = 4, 5  # over the undecided points on each side of the middle
+ABOVE = 4  # over the undecided points above the middle
+BELOW = 5  # and below it
 OUTSIDE = 6  # how far the apex lies outside the box
 
 
@@ -74,7 +77,7 @@ class Pricer:
     def __init__(self, Y: Floats, weights: Floats, duals: Floats, box: Floats, least: float, room: float = 0) -> None:
         n, d = Y.shape
         self.least = least
-        self._data = Y, weights, duals, box
+        self._data: tuple[Floats, Floats, Floats, Floats] = Y, weights, duals, box
         self._rising = room == 0
         if self._rising:  # from a gain of 0, the empty cluster would keep the edge of every point's reach in play
             alone = duals - weights * ((Y - Y.clip(*box)) ** 2).sum(axis=1)
@@ -97,9 +100,17 @@ class Pricer:
     def advance(self) -> tuple[float, Clusters]:
         """Search on for a moment. Returns the work done and the clusters found."""
         found = np.empty((BATCH, len(self._points)), np.bool_)
-        state = self._stack, self._size, self._points, self._inside, self.least
         self._size, self.least, count, visits = _search(
-            *self._data, *state, self._rising, self._tolerance, self._mean_error, found
+            *self._data,
+            self._stack,
+            self._size,
+            self._points,
+            self._inside,
+            self.least,
+            self._rising,
+            self._tolerance,
+            self._mean_error,
+            found,
         )
         return 10 + 0.002 * visits, pack(found[:count])
 
