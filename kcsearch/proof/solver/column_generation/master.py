@@ -19,7 +19,7 @@ CENTRED = 0.5  # a step of which this share could be taken ends near the central
 JAMMED = 0.1  # and one of less than this has run into the constraints
 TO_BOUNDARY = 0.9  # a step goes this share of the way to the nearest constraint
 NEW_SLACK = 10  # times the barrier: the least slack with which a constraint starts
-WIDENING = 0.5  # how far a bound moves at a time; the variables start within ±1
+WIDENING = 1.0  # a bound moves by this share of its distance from 0, where the variables start
 RIDGE = 1e-12  # relative; added to the diagonal, so that rounding does not make the equations indefinite
 
 
@@ -102,11 +102,14 @@ class Master:
     def widen(self, wanted: float) -> bool:
         """Move the variables' tight bounds outwards, if that promises to raise the objective by `wanted`."""
         bounds = np.append(np.arange(self.size), np.arange(self.size) + len(self.point))
-        tight = bounds[self.slacks[bounds] < WIDENING / 4]
-        if WIDENING * self.multipliers[tight].sum() < wanted:
+        steps = WIDENING * self.limits[bounds]
+        is_tight = self.slacks[bounds] < steps / 4
+        tight = bounds[is_tight]
+        steps = steps[is_tight]
+        if steps @ self.multipliers[tight] < wanted:
             return False
-        self.limits[tight] += WIDENING
-        self.slacks[tight] += WIDENING
+        self.limits[tight] += steps
+        self.slacks[tight] += steps
         self.multipliers[tight] = self.barrier / self.slacks[tight]
         return True
 

@@ -184,5 +184,7 @@ class NodeSolver:
         """Ask for more groups if they may be what holds the bound down. Returns whether it did."""
         if not self._can_refine() or self.start.gap >= REFINED_ENOUGH * self._first_start.gap:
             return False
-        self.start = self.start._replace(groups=min(REFINEMENT * self.start.groups, _most_groups(self.problem)))
+        most = _most_groups(self.problem)
+        groups = REFINEMENT * self.start.groups
+        self.start = self.start._replace(groups=groups if 2 * groups < most else most)
         return True

@@ -19,7 +19,7 @@ from kcsearch.proof.solver.problem import Problem
 from kcsearch.rounding import TINY
 
 # These are tuned on the benchmarks. No proof depends on them.
-TRUST = 0.3  # of its value: how far a dual may at first move from a warm start
+TRUST = 0.1  # of its value: how far a dual may at first move from a warm start
 MAX_STARTS = 20_000  # of the local search, in one round
 SEARCH_SHARE = 1 / 30  # of the work of exact pricing, which each round spends on local search in order to avoid it
 CLIMB_SIZE = 20_000_000  # coordinates that one step of the local search surveys
@@ -137,7 +137,7 @@ class Relaxation:
 
     def most_used(self) -> Clusters:
         """The clusters that are worth passing on."""
-        return self.clusters[np.argsort(-self.master.usage)[: 3 * self.master.size // 2]]
+        return self.clusters[np.argsort(-self.master.usage)[: self.master.size]]
 
     def split(self) -> Split | None:
         """Where to branch."""
@@ -163,7 +163,7 @@ class Relaxation:
     def _new_master(self, clusters: Clusters, start: WarmStart) -> Master:
         groups = self.groups
         cutoff = self.problem.cutoff()
-        barrier = min(start.gap / 2, cutoff / 4) / groups.size
+        barrier = min(start.gap, cutoff / 4) / groups.size
         costs, _, _, dual_sums = describe(self.Y, self.weights, groups.base, clusters)
         gains = dual_sums - costs + NEW_SLACK * barrier if len(start.duals) else dual_sums
         optima = np.full(len(self.regions.counts), max(gains.max(), cutoff / len(self.Y)))
