@@ -17,7 +17,7 @@ def fifth_of_a_grid(n: int) -> str:
     return f"spacing>={grid_spacing(n, 2) / 5:.4f}"
 
 
-# Each search, and what is asked of its best case. All are in the plane.
+# Each search, and what is asked of its best case. They are in the plane unless they say otherwise.
 SEARCHES: list[tuple[dict[str, Any], str]] = [
     ({"n": 40, "k": 2, "where": "spacing>=0.03"}, "20 moved"),
     ({"n": 60, "k": 3, "where": fifth_of_a_grid(60)}, "twice as many moved as on fixed geometries"),
@@ -26,6 +26,7 @@ SEARCHES: list[tuple[dict[str, Any], str]] = [
     ({"n": 24, "k": 3, "where": "alpha>=1/3"}, "a violation"),
     ({"n": 24, "k": 4, "where": "alpha>=1/4"}, "a violation"),
     ({"n": "8:40", "k": 2, "where": "alpha>=0.25", "objective": "gamma"}, "γ ≥ 2.8"),
+    ({"n": 16, "d": 3, "k": 2, "where": "alpha>=0.25", "objective": "gamma"}, "γ > 3"),
 ]
 # With no bound on their spacing, which can only help them.
 COMPARISONS: list[tuple[dict[str, Any], str]] = [
@@ -38,7 +39,7 @@ def best_case(options: dict[str, Any], seconds: float, seed: int) -> dict[str, A
     """The measures of the best violation that one search proves."""
     with TemporaryDirectory() as folder:
         db = Path(folder, "kcsearch.db")
-        summary = kcsearch.search(d=2, timeout=seconds, seed=seed, workers=0, db=db, **options)
+        summary = kcsearch.search(timeout=seconds, seed=seed, workers=0, db=db, **options)
         case = kcsearch.get_case(summary.best, db) if summary.violations else None
     measures = {name: getattr(case, name, "none") for name in ("n", "moved", "alpha", "gamma", "spacing", "strength")}
     return {"seed": seed, "seconds": round(summary.seconds, 1)} | measures

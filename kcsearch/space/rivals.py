@@ -18,7 +18,7 @@ def cost(X: Floats, weights: Labels, labels: Labels) -> float:
     return float(weights @ _squares_to_means(*_typed(X, weights, labels))[np.arange(len(X)), labels])
 
 
-def optima(X: Floats, weights: Labels, k: int, effort: Effort) -> tuple[Floats, Labels]:
+def optima(X: Floats, weights: Labels | Floats, k: int, effort: Effort) -> tuple[Floats, Labels]:
     """The costs (r,) and labels (r, m) of some local optima, cheapest first."""
     m, d = X.shape
     # On few sites, greedy starts are all alike and random ones miss the light sites.
