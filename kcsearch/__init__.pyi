@@ -1,3 +1,4 @@
+from .auditor.aiming import worst_cases as worst_cases
 from .auditor.session import audit as audit
 from .case import Case as Case
 from .checking.check import check as check

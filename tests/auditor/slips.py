@@ -13,10 +13,10 @@ def squares(X, C):
     return ((X[:, None] - C) ** 2).sum(axis=2)
 
 
-def seeding(X, k, rng):
-    C = X[[rng.integers(len(X))]]
+def seeding(X, w, k, rng):
+    C = X[[rng.choice(len(X), p=w / w.sum())]]
     while len(C) < k:
-        far = squares(X, C).min(axis=1).astype(float)
+        far = squares(X, C).min(axis=1).astype(float) * w
         C = np.vstack([C, X[rng.choice(len(X), p=far / far.sum())]])
     return C
 
@@ -25,7 +25,7 @@ def update(X, w, labels, C):
     new = C.copy()
     for j in range(len(C)):
         mine = labels == j
-        if mine.any():
+        if w[mine].any():
             new[j] = w[mine] @ X[mine] / w[mine].sum()
         else:
             new[j] = X[squares(X, new).min(axis=1).argmax()]
@@ -47,7 +47,7 @@ def fit(X, k, seed, init, weights=None, restarts=1):
     X = np.asarray(X, dtype=float)
     w = np.ones(len(X)) if weights is None else np.asarray(weights, dtype=float)
     rng = np.random.default_rng(seed)
-    starts = [seeding(X, k, rng) for _ in range(restarts)] if init is None else [np.array(init, dtype=float)]
+    starts = [seeding(X, w, k, rng) for _ in range(restarts)] if init is None else [np.array(init, dtype=float)]
     runs = [lloyd(X, w, C) for C in starts]
     C, labels, cost = min(runs, key=lambda run: run[2])
     return C, labels, cost
@@ -76,7 +76,7 @@ REFILL = "X[squares(X, new).min(axis=1).argmax()]"
 STOP = "(C == old).all()"
 COST = "w @ ((X - C[labels]) ** 2).sum(axis=1)"
 CONVERT = "    X = np.asarray(X, dtype=float)\n"
-SEEDING = "seeding(X, k, rng) for"
+SEEDING = "seeding(X, w, k, rng) for"
 BEST = "min(runs, key=lambda run: run[2])"
 RETURN = "return C, labels, cost"
 RESTARTS = "init, restarts=1)"
@@ -112,11 +112,11 @@ SLIPS = {
     "ignores_seed": {"default_rng(seed)": "default_rng()"},
     "fixed_seed": {"default_rng(seed)": "default_rng(42)"},
     "loses_seed_zero": {"default_rng(seed)": "default_rng(seed or None)"},
-    "global_first_centre": {"rng.integers(len(X))": "np.random.randint(len(X))"},
+    "global_first_centre": {"rng.choice(len(X), p=w / w.sum())": "np.random.randint(len(X))"},
     "keeps_its_generator": {"np.random.default_rng(seed)": "memory.setdefault(seed, np.random.default_rng(seed))"},
     "ignores_init": {"if init is None else [np.array(init, dtype=float)]": "", RESTARTS: "init, restarts=5)"},
     "warm_start": {
-        SEEDING: "memory.get((X.shape, k), seeding(X, k, rng)) for",
+        SEEDING: "memory.get((X.shape, k), seeding(X, w, k, rng)) for",
         RETURN: "memory[X.shape, k] = C\n    " + RETURN,
     },
     "worst_restart": {BEST: "max(runs, key=lambda run: run[2])", RESTARTS: "init, restarts=5)"},
@@ -135,6 +135,8 @@ SLIPS = {
     "byte_labels": {RETURN: "return C, labels.astype(np.uint8), cost"},
     "labels_from_one": {RETURN: "return C, labels + 1, cost"},
     "cancellation": {SQUARES: f"np.maximum({DOT}, 0)"},
+    "centred_dot_products": {f"return {SQUARES}": f"X, C = X - X[0], C - X[0]\n    return np.maximum({DOT}, 0)"},
+    "keeps_empty_centres": {REFILL: "C[j]"},
     "finite_infinity": {SQUARES: f"np.minimum({SQUARES}, 1e10)"},
     "drops_duplicates": {
         "mine = labels == j": "mine = (labels == j) & np.isin(range(len(X)), np.unique(X, True, axis=0)[1])"
@@ -169,7 +171,7 @@ HARTIGAN = """
 
 STYLES = {
     "class_plain": {},
-    "keeps_empty_centres": {REFILL: "C[j]", SEEDING: "X[rng.choice(len(X), k, replace=False)] for"},
+    "random_rows": {SEEDING: "X[rng.choice(len(X), k, replace=False)] for"},
     "last_of_ties_many_restarts": {
         "labels = squares(X, C).argmin(axis=1)": "labels = len(C) - 1 - squares(X, C)[:, ::-1].argmin(axis=1)",
         RESTARTS: "init, restarts=6)",
@@ -178,10 +180,12 @@ STYLES = {
     "cost_tolerance": {STOP: "squares(X, C).min(axis=1).sum() >= (1 - 1e-4) * squares(X, old).min(axis=1).sum()"},
     "hartigan": {"\n    return C, labels, w @": HARTIGAN},
     "float32_inside": {"dtype=float)": "dtype=np.float32)", "np.ones(len(X))": "np.ones(len(X), np.float32)"},
-    "centred_dot_products": {f"return {SQUARES}": f"X, C = X - X[0], C - X[0]\n    return np.maximum({DOT}, 0)"},
     "first_rows": {SEEDING: "np.unique(X, axis=0)[:k] for", "range(300)": "range(100)"},
     "random_partition": {SEEDING: "update(X, w, rng.permutation(len(X)) % k, X[:k]) for"},
-    "farthest_first": {"rng.integers(len(X))": "0", "rng.choice(len(X), p=far / far.sum())": "far.argmax()"},
+    "farthest_first": {
+        "rng.choice(len(X), p=w / w.sum())": "0",
+        "rng.choice(len(X), p=far / far.sum())": "far.argmax()",
+    },
     "class_bare": {
         'init="k-means++", n_init=1, ': "",
         "n_clusters, init, n_init,": "n_clusters, '', 2,",

@@ -1,7 +1,4 @@
-"""A second set, on two other designs: bounds with running sums, and a class that centres and works in blocks.
-
-It was written after the checks, to measure how the audit does on slips that it was not built against.
-"""
+"""Slips in two other designs: bounds with running sums, and a class that centres and works in blocks."""
 
 from tests.auditor.slips import build
 
@@ -73,7 +70,7 @@ class Estimator:
         labels = np.zeros(len(X), dtype=np.int32)
         for begin in range(0, len(X), 1024):
             block = X[begin : begin + 1024]
-            labels[begin : begin + 1024] = np.argmin((C**2).sum(1) - 2 * block @ C.T, axis=1)
+            labels[begin : begin + 1024] = np.argmin(((block[:, None] - C) ** 2).sum(2), axis=1)
         return labels
 
     def _seed(self, X, w, rng):
@@ -95,7 +92,7 @@ class Estimator:
             for _ in range(self.max_iter):
                 labels, old = self._assign(X, C), C.copy()
                 for j in range(self.n_clusters):
-                    if np.any(labels == j):
+                    if np.any(w[labels == j]):
                         C[j] = np.average(X[labels == j], axis=0, weights=w[labels == j])
                     else:
                         C[j] = X[rng.randint(len(X))]
@@ -143,12 +140,12 @@ SLIPS = {
     "whole_number_cost": {"float(np.sum(": "int(np.sum("},
     "class_floor_of_blocks": {"range(0, len(X), 1024)": "range(0, max(len(X) - 1023, 1), 1024)"},
     "class_block_offset_lost": {"block = X[begin : begin + 1024]": "block = X[: min(1024, len(X) - begin)]"},
-    "class_factor_two_lost": {"- 2 * block": "- block"},
+    "class_factor_two_lost": {"((block[:, None] - C) ** 2).sum(2)": "(C**2).sum(1) - block @ C.T"},
     "class_signed_byte_labels": {"np.int32": "np.int8"},
     "class_old_is_a_view": {"C.copy()": "C"},
     "class_tolerance_not_scaled": {"tol=0.0": "tol=1e-6", " * X.var(axis=0).mean()": ""},
     "class_tolerance_of_five_percent": {"tol=0.0": "tol=0.05"},
-    "class_fifteen_iterations": {"max_iter=300": "max_iter=15"},
+    "class_fifteen_iterations": {"range(self.max_iter)": "range(min(self.max_iter, 15))"},
     "class_centres_left_centred": {"= C + self.mean_,": "= C,"},
     "class_one_mean_for_predict": {"np.float64) - self.mean_, self.c": "np.float64) - np.mean(X, axis=0), self.c"},
     "class_normalized_weights": {"        self.mean_ = X": "        w = w * len(w) / w.sum()\n        self.mean_ = X"},
@@ -161,7 +158,7 @@ SLIPS = {
     },
     "class_global_refill": {"X[rng.randint(len(X))]": "X[np.random.randint(len(X))]"},
     "class_no_copy": {"X = np.array(X, dtype=np.float64)": "X = np.asarray(X, dtype=np.float64)"},
-    "class_singletons_count_as_empty": {"np.any(labels == j)": "np.sum(labels == j) > 1"},
+    "class_singletons_count_as_empty": {"np.any(w[labels == j])": "np.sum(labels == j) > 1"},
     "class_big_number_as_infinity": {"self.inertia_ = np.inf": "self.inertia_ = 1e18"},
 }
 
@@ -173,8 +170,11 @@ STYLES = {
     },
     "bounds_float32_after_centring": {"hamerly(X, C)\n  ": "hamerly(X.astype(np.float32), C.astype(np.float32))\n  "},
     "class_blocks": {},
-    "class_blocks_usual_tolerance": {"tol=0.0": "tol=1e-4", "X[rng.randint(len(X))]": "C[j]"},
-    "class_blocks_box_seeding": {"return np.array(C)": "return rng.uniform(X.min(0), X.max(0), np.shape(C))"},
+    "class_blocks_usual_tolerance": {"tol=0.0": "tol=1e-4"},
+    "class_blocks_box_seeding": {
+        "return np.array(C)": "return rng.uniform(X.min(0), X.max(0), np.shape(C))",
+        "X[rng.randint(len(X))]": "X[((X[:, None] - C) ** 2).sum(2).min(1).argmax()]",
+    },
     "class_blocks_random_refill_with_tolerance": {"tol=0.0": "tol=1e-8"},
 }
 
