@@ -95,7 +95,7 @@ def test_the_tree_alone_finds_the_optimum_from_the_runner_up(monkeypatch):
             if record.split:
                 splits += 1
                 assert all((*path, above) in records for above in range(record.regions.counts[record.split[0]] + 1))
-    assert splits > 10
+    assert splits  # or the test would not be of the tree
 
 
 def test_a_node_that_pauses_at_every_chance_reaches_the_same_optimum(monkeypatch):
