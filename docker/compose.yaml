@@ -2,7 +2,7 @@
 name: kcsearch
 
 x-node: &node
-  image: kcsearch:0.2.0
+  image: kcsearch:0.3.0
   pull_policy: never
   init: true
   restart: unless-stopped

@@ -27,7 +27,7 @@ spec:
             seccompProfile: {type: RuntimeDefault}
           containers:
             - name: head
-              image: &image kcsearch:0.2.0 # push it to your registry, and name it here
+              image: &image kcsearch:0.3.0 # push it to your registry, and name it here
               securityContext: *container
               env:
                 - name: KCSEARCH_DB

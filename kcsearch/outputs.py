@@ -11,6 +11,8 @@ from kcsearch.errors import InputError
 
 SQLITE_HEADER = b"SQLite format 3\0"
 SQLITE_LOG_SUFFIXES = ("-wal", "-shm", "-journal")
+STDIN = Path("/dev/stdin")  # what "-" stands for; the shell may have opened it on a file
+STDOUT = Path("/dev/stdout")
 
 
 def check_outputs(*outputs: object, inputs: Iterable[object] = ()) -> None:
@@ -28,16 +30,18 @@ def check_outputs(*outputs: object, inputs: Iterable[object] = ()) -> None:
     InputError
         If an output is a SQLite database, the log of one, an input, or another output.
     """
-    taken = [(path, "an input of this command") for path in _paths(inputs)]
-    for path in _paths(outputs):
+    taken = [(path, "an input of this command") for path in _paths(inputs, STDIN)]
+    for path in _paths(outputs, STDOUT):
         if _is_stream(path):
             continue
         if path.is_dir():
             raise InputError(f"cannot write {path}: it is a folder")
-        target = path.resolve()
+        target = Path(os.path.realpath(path))
+        if target.is_symlink():
+            raise InputError(f"cannot write {path}: it is a loop of links")
         if not target.parent.is_dir():
             raise InputError(f"cannot write {path}: its folder does not exist")
-        if _is_database(target):
+        if is_database(target):
             raise InputError(f"will not write over {path}: it is a database")
         if target.name.endswith(SQLITE_LOG_SUFFIXES):
             raise InputError(f"will not write {path}: SQLite keeps the log of a database under that name")
@@ -64,7 +68,7 @@ def replacing(path: str | os.PathLike[str], inputs: Iterable[object] = ()) -> It
     Path
         An empty file beside `path`, with the same suffix.
     """
-    path = Path(path)
+    (path,) = _paths([path], STDOUT)
     check_outputs(path, inputs=inputs)
     if _is_stream(path):
         yield path
@@ -89,17 +93,18 @@ def replacing(path: str | os.PathLike[str], inputs: Iterable[object] = ()) -> It
         temporary.unlink(missing_ok=True)
 
 
-def _paths(values: Iterable[object]) -> list[Path]:
-    return [Path(value) for value in values if isinstance(value, str | os.PathLike) and value != "-"]
+def _paths(values: Iterable[object], dash: Path) -> list[Path]:
+    return [dash if value == "-" else Path(value) for value in values if isinstance(value, str | os.PathLike)]
 
 
 def _is_stream(path: Path) -> bool:
     """A pipe, a device, or the name of a descriptor, which the shell may have opened on a file to append to it."""
-    is_descriptor = path.parent == Path("/dev/fd") or path in (Path("/dev/stdout"), Path("/dev/stderr"))
+    is_descriptor = path.parent == Path("/dev/fd") or path in (STDOUT, Path("/dev/stderr"))
     return is_descriptor or path.is_fifo() or path.is_char_device()
 
 
-def _is_database(path: Path) -> bool:
+def is_database(path: Path) -> bool:
+    """Whether a file starts as a SQLite database does."""
     if not path.is_file():
         return False
     with path.open("rb") as file:

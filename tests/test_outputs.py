@@ -1,5 +1,7 @@
 import os
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 
 import pytest
@@ -55,3 +57,18 @@ def test_two_outputs_of_one_name_are_refused():
 def test_a_device_is_written_directly():
     with replacing(os.devnull) as path:
         assert str(path) == os.devnull
+
+
+def test_a_loop_of_links_is_refused(tmp_path):
+    (tmp_path / "loop").symlink_to("loop")
+    with pytest.raises(InputError, match="loop of links"):
+        check_outputs("loop")
+
+
+def test_a_dash_is_standard_input_or_output(tmp_path):
+    (tmp_path / "points.csv").write_text("1\n")
+    code = "from kcsearch.outputs import check_outputs; check_outputs('points.csv', inputs=['-'])"
+    with (tmp_path / "points.csv").open() as points:
+        assert b"an input" in subprocess.run([sys.executable, "-c", code], stdin=points, capture_output=True).stderr
+    with replacing("-") as path:
+        assert str(path) == "/dev/stdout"
