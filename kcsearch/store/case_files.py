@@ -71,6 +71,10 @@ def prepare_folder(folder: str | os.PathLike[str], inputs: Iterable[object] = ()
         raise InputError(f"cannot write into {folder}: it is a file, not a folder") from None
     paths = [Path(folder, name) for name in FILE_NAMES]
     check_outputs(*paths, inputs=inputs)
+    *sides, moved = paths
+    for path in sides:
+        if path.exists() and not moved.exists():  # so it is not ours, and may hold columns that a case lacks
+            raise InputError(f"will not write over {path}, which kcsearch did not write; choose another folder")
     return paths
 
 

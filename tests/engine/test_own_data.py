@@ -67,6 +67,8 @@ def test_the_files_never_replace_the_data(cli):
     Path("before.csv").write_text("0,0\n-2,-1\n-1,1\n2,0\n")
     result = cli("search", "--data", "before.csv", "-k", 2, "--csv", ".")
     assert result.exit_code == 2 and "an input of this command" in result.stderr
+    with pytest.raises(kcsearch.InputError, match="did not write"):
+        kcsearch.write_csv(kcsearch.check("before.csv", "before.csv", 2), ".")
 
 
 def test_copies_and_near_copies_of_a_row_move_together():

@@ -145,6 +145,10 @@ class Campaign:
         sites = self.sites
         is_bold = not at_border and rng.random() < 0.5
         wanted = record + rng.geometric(min(1, 4 / sites.weights.sum()) if is_bold else 0.8)
+        if (
+            rng.random() < 0.5
+        ):  # the annealing counts the moved points from below, and often misses one for each cluster
+            wanted = max(1, wanted - rng.integers(sites.k))
         best = sites.labels
         to_beat = rng.uniform(*LEAST_ESTIMATES)
         for _ in range(min(1 + len(sites.points) // SITES_PER_DRAW, MOST_DRAWS)):

@@ -17,8 +17,11 @@ from kcsearch.space.optimizer.rounds import Optimizer
 from kcsearch.space.placement import Placement, enforce
 from kcsearch.space.rivals import cost, optima
 
-# The penalties under which the sites find a shape, each with the reach below which the attempt is given up.
-SHAPING = ((0.5, 0.8), (2.0, 0.9), (6.0, 0.95), (20.0, 0.98), (80.0, 0.99))
+# Under soft penalties the sites find a new shape. Stiff ones keep the start's, which a close packing needs.
+SOFT = (0.5, 2.0, 6.0, 20.0, 80.0)
+STIFF = (6.0, 12.0, 20.0, 40.0, 120.0)
+STIFF_SITES = 40  # up to so many, half the attempts are stiff. With more sites they converge slowly, and are rarer.
+LEAST_REACHES = (0.8, 0.9, 0.95, 0.98, 0.99)  # after each penalty, or the attempt is given up
 POLISHING = (300.0, 1e3, 1e4, 1e5)  # the penalties that settle a close call
 CLOSE = 0.03  # a reach within this of 1 is such a call
 TOLERANCE = 1e-8  # as a share of Γ's cost, of which one row's margin is very little
@@ -75,8 +78,9 @@ def shoot(
     # Where a cluster stays rigid all its pairs are tight, so every pair is watched.
     optimizer = Optimizer(*sides, weights, old[sample], new[sample], effort, pinned=True, lanes=len(sample))
     optimizer.tolerance = TOLERANCE
+    is_stiff = not to_the_end and rng.random() < min(1, STIFF_SITES / len(sample)) / 2
     for _ in range(MOST_CUTS if is_whole else 1):
-        if not _optimize(optimizer, is_whole, to_the_end):
+        if not _optimize(optimizer, STIFF if is_stiff else SOFT, is_whole, to_the_end):
             return
         placed = _enforced(before[sample], optimizer.after, old[sample], FEW_GIVES)
         if placed is not None and not is_whole:
@@ -92,10 +96,10 @@ def shoot(
         optimizer.forbid(AFTER, clusters.searchsorted(shot.rival[involved[sample]])[None])
 
 
-def _optimize(optimizer: Optimizer, is_whole: bool, to_the_end: bool) -> bool:
+def _optimize(optimizer: Optimizer, penalties: tuple[float, ...], is_whole: bool, to_the_end: bool) -> bool:
     """Run the rounds, and say whether the rival may win. A penalty lets constraints give way, so the reach falls."""
     reach = 0.0
-    for penalty, least in SHAPING:
+    for penalty, least in zip(penalties, LEAST_REACHES, strict=True):
         if optimizer.run((penalty,), STEPS) == -np.inf:
             return False
         reach = _reach(optimizer.after, optimizer.weights, optimizer.labels, optimizer.rival)
