@@ -7,6 +7,7 @@ No rule reads `note`, `geometry`, `transform` or `column_names`, which are words
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
@@ -26,7 +27,9 @@ from kcsearch.proof.solver.portfolio import DEFAULT_WORK
 from kcsearch.proof.transform import worst_pair
 from kcsearch.proof.verdict import decide, runner_up_gap
 
-PLACES = 1e-6  # a record may round its floats to six decimal places
+PLACES = 6  # a record may round its floats to so many decimal places, or significant digits
+FLOAT_NOISE = 1e-15  # what another program's floats may make of a zero
+SHAPE = ("n", "d", "share")  # no part of the format, but a line that repeats them from `list` must have them right
 # A hit rate is a share of at least 256 random runs. Two honest ones differ by six standard errors once in 10⁸ times.
 HIT_RATE_RUNS = 256
 HIT_RATE_ERRORS = 6
@@ -107,7 +110,12 @@ def _is_partition(labels: Labels, claim: Case) -> bool:
 
 
 def _is_close(stated: float, found: float) -> bool:
-    return math.isclose(stated, found, rel_tol=PLACES, abs_tol=PLACES)
+    """Whether `stated` is `found`, rounded. A tiny number that is written to more places must be right to those."""
+    if not (math.isfinite(stated) and math.isfinite(found)):
+        return stated == found
+    places = -int(Decimal(str(stated)).as_tuple().exponent)
+    rounding = 10.0**-PLACES if places <= PLACES else 10.0**-places / 2
+    return math.isclose(stated, found, rel_tol=10.0**-PLACES, abs_tol=rounding + FLOAT_NOISE)
 
 
 def _compare_arithmetic(claim: Case, stated: Mapping[str, Any], result: Comparison) -> None:
@@ -115,11 +123,15 @@ def _compare_arithmetic(claim: Case, stated: Mapping[str, Any], result: Comparis
     result.expect("cost_before", claim.cost_before, cost(claim.before, claim.labels_before))
     result.expect("cost_after", claim.cost_after, cost(claim.after, claim.labels_after))
     result.expect("moved", claim.moved, moved(claim.labels_before, claim.labels_after))
-    for derived in DERIVED:
-        result.expect(derived.name, stated.get(derived.name), getattr(claim, derived.name))
+    for name in (*SHAPE, *(derived.name for derived in DERIVED)):
+        result.expect(name, stated.get(name), getattr(claim, name))
     for name in ("strength", "gap_before", "gap_after"):
         if (getattr(claim, name) or 0) < 0:
             result.faults.append(f"{name} cannot be negative")
+    if claim.verdict == "unproven":  # its optima are not known, but its own labels bound its strength
+        drop = _drop(claim)
+        if claim.strength > drop and not _is_close(claim.strength, drop):
+            result.faults.append(f"strength is at most {drop}, not {claim.strength}")
     if claim.immune and claim.verdict not in ("consistent", "invalid"):
         result.faults.append(f"a case that is {claim.verdict} cannot be immune")
 
@@ -198,9 +210,14 @@ def _compare_strength(claim: Case, result: Comparison) -> None:
     strength = 0.0
     if claim.verdict == "violation":
         lead = result.fresh.gap_before if claim.gap_before is None else claim.gap_before
-        drop = 1 - claim.cost_after / cost(claim.after, claim.labels_before)
-        strength = min(_or_infinite(lead), float(drop))
+        strength = min(_or_infinite(lead), _drop(claim))
     result.expect("strength", claim.strength, strength)
+
+
+def _drop(claim: Case) -> float:
+    """The share of Γ's cost after that `labels_after` saves."""
+    kept = cost(claim.after, claim.labels_before)
+    return float(1 - claim.cost_after / kept) if 0 <= claim.cost_after < kept else 0.0
 
 
 def _compare_hit_rates(claim: Case, result: Comparison) -> None:

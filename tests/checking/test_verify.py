@@ -73,6 +73,27 @@ def test_other_label_names_and_rounded_floats_are_accepted(cli):
     assert verify(cli, record).exit_code == 0
 
 
+@pytest.mark.parametrize("lie", [{"strength": 1e-7}, {"gap_before": 9e-7}, {"n": 4}, {"d": 2}, {"share": 0.5}], ids=str)
+def test_a_tiny_or_repeated_number_must_be_right_too(cli, lie):
+    tie = kcsearch.check([0, 1, 2], [0, 5, 10], 2).to_json()
+    assert verify(cli, tie | {"n": 3, "d": 1, "share": 0.0}).exit_code == 0
+    assert verify(cli, tie | lie).exit_code == 1
+
+
+def test_a_tiny_spacing_may_be_rounded_but_not_inflated(cli):
+    points = [0, 1, 3 * 10**8]
+    record = kcsearch.check(points, points, 2).to_json()
+    codes = [verify(cli, record | {"spacing": spacing}).exit_code for spacing in (0.0, 3.3e-9, 3.4e-9, 9e-7)]
+    assert codes == [0, 0, 1, 1]
+
+
+def test_an_unproven_case_cannot_boast_of_its_strength():
+    case = replace(judge(*SQUARE, 2), verdict="unproven")
+    assert reprove(case) is case
+    with pytest.raises(kcsearch.InputError, match=r"strength is at most 0\.0625"):
+        reprove(replace(case, strength=0.9))
+
+
 def test_false_immunity_is_refuted(cli):
     record = judge(SQUARE[0], SQUARE[0], 2).to_json()
     assert [verify(cli, record | {"immune": immune}).exit_code for immune in (False, True)] == [0, 1]
