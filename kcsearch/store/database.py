@@ -1,5 +1,6 @@
 """Opening a database: its schema, its transactions, and its errors as one line."""
 
+import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
@@ -13,6 +14,7 @@ from sqlalchemy import URL, Connection, Engine, inspect
 from sqlalchemy.exc import DBAPIError, OperationalError
 
 from kcsearch.errors import InputError, RunError
+from kcsearch.outputs import SQLITE_LOG_SUFFIXES
 from kcsearch.store.location import Location, file_of, locate, shown
 from kcsearch.store.postgresql import connection_failure, postgresql_engine
 from kcsearch.store.sqlite import is_writable, sqlite_engine
@@ -58,6 +60,8 @@ class Writer:
         url = locate(db)
         path = file_of(url)
         revision = None
+        if path and not path.exists() and os.path.realpath(path).endswith(SQLITE_LOG_SUFFIXES):
+            raise InputError(f"will not make {path}: SQLite takes a file of that name for a log, and deletes it")
         if path is None or path.exists():
             with _peek(url) as (_, revision):  # first, since opening a file for writing changes its header
                 pass

@@ -82,6 +82,13 @@ def test_a_file_of_another_kind_is_left_as_it_is(cli, tmp_path, content):
     assert (list(tmp_path.iterdir()), path.read_bytes()) == ([path], before)
 
 
+@pytest.mark.parametrize("log", ["wal", "shm", "journal"])
+def test_no_database_is_made_where_sqlite_would_delete_it(tmp_path, log):
+    with pytest.raises(InputError, match="for a log"):
+        store_cases([made_up(0)], f"kcsearch.db-{log}")
+    assert list(tmp_path.iterdir()) == []
+
+
 def test_readers_make_no_file(cli, tmp_path):
     for command in (["list"], ["show", "ab"], ["export"], ["status"], ["records"], ["sql", "SELECT 1"]):
         assert cli(*command).exit_code == 2
