@@ -14,6 +14,8 @@ LONGEST_PATH = 4096  # Linux takes none longer; the limit also keeps the pattern
 
 PASSWORD_KEY = re.compile(r"(password|passwd|pwd|\bpass|\bpw)\W{0,3}[=:]", re.IGNORECASE)
 _URL_WITH_USER = re.compile(r"(\w\w:+[/\\]+|\w//)[^/@]*:.*@|(postgres\w*|jdbc)\W+[^/@]*:.*@", re.IGNORECASE | re.DOTALL)
+_USER_AT_SERVER = re.compile(r"^\W*\w+:[^/\\@\s]+@[^/\\]+/")  # a URL that has lost its scheme
+_SERVER = re.compile(r"^\W*(postgres\w*|jdbc)[\w+:;]*//|^\W*(host|server)\s*=.*[\s;].*=", re.IGNORECASE | re.DOTALL)
 _SCHEME = re.compile(r"^\W*[\w+:]{2,}:[/\\]|://")  # one letter before the colon is a drive of Windows
 _USER_AND_PASSWORD = re.compile(r":.*@", re.DOTALL)
 _LIST_OF_SETTINGS = re.compile(r"=.*[\s;&].*=", re.DOTALL)
@@ -21,9 +23,9 @@ _SEPARATOR = re.compile(r"[@:;=]")  # what any form of connection string has bet
 
 
 def holds_password(text: str) -> bool:
-    """Whether the text plainly holds one, as in `password=...` or `postgresql://user:...@host`."""
+    """Whether the text plainly holds one, as `password=...` does, or names a server in a form that may."""
     text = _plain(text[:LONGEST_PATH])
-    return bool(PASSWORD_KEY.search(text) or _URL_WITH_USER.search(text))
+    return any(pattern.search(text) for pattern in (PASSWORD_KEY, _URL_WITH_USER, _USER_AT_SERVER, _SERVER))
 
 
 def is_connection_string(text: str) -> bool:

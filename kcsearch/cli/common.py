@@ -50,7 +50,7 @@ class Command(click.Command):
             is_secret = any(isinstance(text, str) and holds_password(text) for text in texts)
             if is_secret and not TAKE_PASSWORDS & set(parameter.opts):
                 hint = parameter.get_error_hint(ctx)
-                raise InputError(f"{hint} seems to hold a password, so it is not shown; a database goes after --db")
+                raise InputError(f"{hint} may hold a password, so it is not shown; a database goes after --db")
         return super().parse_args(ctx, args)
 
 
