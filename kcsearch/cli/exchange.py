@@ -53,8 +53,9 @@ def export(db: str, output: str, checker: str | None, timeout: float, **choice: 
         lines = _certified(lines, timeout, trouble)
     with nullcontext(output) if output == "-" else replacing(output) as path, click.open_file(str(path), "w") as file:
         file.writelines(f"{line}\n" for line in lines)
-    if checker:
-        write_checker(checker)
+        if checker:  # in this block, so that a failure leaves both of the old files
+            file.flush()
+            write_checker(checker)
     if trouble["false"]:
         sys.exit(CHECK_FAILED)
 

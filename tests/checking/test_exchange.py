@@ -65,6 +65,12 @@ def test_an_export_destroys_nothing(cli, db, options):
     assert [len(list(kcsearch.cases(name))) for name in (db, "b.db")] == [2, 1]
 
 
+def test_an_export_whose_checker_cannot_be_written_keeps_the_old_cases(cli, db):
+    Path("keep").write_text("a backup")
+    assert cli("export", "--db", db, "-o", "keep", "--checker", "/dev/full").exit_code != 0
+    assert Path("keep").read_text() == "a backup"
+
+
 def test_import_rejects_a_false_case_and_proves_an_unproven_one(cli):
     square = judge(*SQUARE, 2).to_json()
     unproven = judge(*LINE, 3).to_json() | {"verdict": "unproven", "breaks_refinement": False}
