@@ -13,7 +13,7 @@ from kcsearch.engine.archive import Cell
 from kcsearch.engine.question import Question, near_miss
 from kcsearch.engine.spec import Spec
 from kcsearch.errors import InputError
-from kcsearch.outputs import SQLITE_HEADER
+from kcsearch.outputs import is_database
 from kcsearch.space.moves.plant import Plant
 from kcsearch.store.location import Location, is_url, locate, shown
 from kcsearch.store.queries import cases, get_case
@@ -68,7 +68,7 @@ class Sources:
         if isinstance(source, Case):
             return iter([source])
         text = os.fspath(source)
-        if is_url(text) or _is_sqlite(text):
+        if is_url(text) or is_database(Path(text)):
             return cases(text, verdict="violation" if question.objective.needs_violation else ())
         if re.fullmatch("[0-9a-fA-F]+", text) and not Path(text).exists():
             return iter([get_case(text, self._db)])
@@ -115,10 +115,3 @@ def _value(case: Case, question: Question) -> float:
 
 def _shown(text: str) -> str:
     return text if os.path.exists(text) or text == "-" else shown(locate(text))  # noqa: PTH110
-
-
-def _is_sqlite(text: str) -> bool:
-    if not os.path.isfile(text):  # noqa: PTH113
-        return False
-    with Path(text).open("rb") as file:
-        return file.read(len(SQLITE_HEADER)) == SQLITE_HEADER

@@ -14,7 +14,7 @@ from kcsearch.checking.records import Claim, read_claims
 from kcsearch.checking.reprove import as_found
 from kcsearch.checking.verify import examine
 from kcsearch.errors import InputError
-from kcsearch.outputs import SQLITE_HEADER
+from kcsearch.outputs import is_database
 from kcsearch.store.location import Location, is_url, locate
 from kcsearch.store.queries import source_lines
 from kcsearch.store.writing import store_cases
@@ -137,7 +137,7 @@ def _accept(
 
 def _as_file(source: str, copy: Path) -> Path:
     """The cases as JSON Lines that can be read twice."""
-    if is_url(source) or _is_sqlite(Path(source)):
+    if is_url(source) or is_database(Path(source)):
         with copy.open("w") as file:
             file.writelines(f"{line}\n" for line in source_lines(source))
     elif Path(source).is_file():
@@ -149,10 +149,3 @@ def _as_file(source: str, copy: Path) -> Path:
         ):
             shutil.copyfileobj(stream, raw)
     return copy
-
-
-def _is_sqlite(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return file.read(len(SQLITE_HEADER)) == SQLITE_HEADER
