@@ -20,7 +20,7 @@ from kcsearch.space.moves.plant import Plant
 from kcsearch.space.moves.programme import is_small
 from kcsearch.space.placement import enforce
 from kcsearch.space.refinement import refine
-from kcsearch.space.rivals import assess, cost
+from kcsearch.space.rivals import assess
 
 TRIAL_WORK = 20_000  # many times what the sampler spends on choosing a trial, and the driver on storing it
 ATTEMPT_WORK = 500  # drawing or changing a layout
@@ -28,7 +28,7 @@ PARENT_DECAY = 0.35  # the chance that the best elite is the parent; else, the s
 NEIGHBOURS = 3  # a borrowed parent comes from the nearest of so many random cells
 FIRST_PERSISTENCE = 6  # in an empty cell, since one attempt can take the work of a whole trial, and fail
 STRENGTHENING = 0.25  # the share of attempts that are content to move as many points as their niche's best
-AMBITIOUS = 0.5
+AMBITIOUS = 0.5  # the share of attempts under bounds that must beat the record
 OVERSIZED = 0.8  # the share of draws in a stuck cell that get too many points, and are then shrunk
 OVERSIZE = (2, 8)  # times n: how many they get
 
@@ -80,9 +80,8 @@ class Attempts:
         def attempt() -> Iterator[Candidate | None]:
             layout = sample(n)
             if weighs and layout.after is not None and layout.labels is not None and layout.rival is not None:
-                yield from self._realize(
-                    Plant(layout.points, layout.after, layout.weights, layout.labels, layout.rival)
-                )
+                plant = Plant(layout.points, layout.after, layout.weights, layout.labels, layout.rival)
+                yield from self._realize(plant)
                 return
             refined = self._refine(layout)
             yield refined
@@ -104,9 +103,12 @@ class Attempts:
             if child and not (self.may_oversize and child.n > self._core_points(child)):
                 child = resized(child, self._core_points(child), self.rng)
             if child:
-                yield self._as_it_is(child) if move.joins and self.may_weigh else self._improve(child)
+                yield self._improve(child) if refines else self._as_it_is(child)
 
-        return self._best(attempt)
+        refines = move.refines or self.transform != families.FREE or (move.joins and not self.may_weigh)
+        # Only a proof shows what a user's objective makes of a result, so the first that violates is as good as any.
+        is_blind = self.question.objective.estimate is None and not refines
+        return self._best(attempt, enough=0 if is_blind else math.inf)
 
     def lift(self, donor: Elite) -> Found | None:
         """Another cell's record as it is, or else what refinement makes of it here."""
@@ -196,9 +198,9 @@ class Attempts:
         else:
             strengthens = bar >= self._most or (bar > 0 and self.rng.random() < STRENGTHENING)
             least = int(max(bar, 0)) + (not strengthens)
-            least = 0 if self.question.is_opaque else min(least, self._most)
+            least = 0 if self.question.is_opaque else int(min(least, self._most))
             weighed = weighing.most_moved(plant, least, strengthens, self.rng, self.effort)
-        return weighed and self._as_it_is(weighed)
+        return self._as_it_is(weighed) if weighed else None
 
     def _spare_points(self, bar: float) -> int:
         """How many points too many a violation may have, and still be worth more than `bar`."""
@@ -211,12 +213,8 @@ class Attempts:
         after = enforce(before, plant.after, plant.labels)
         if after is None:
             return None
-        candidate = assess(before, after, plant.weights, plant.labels, self.effort)
-        # Restarts seldom find a rival in which none of many outlying points has a centre.
-        drop = 1 - cost(after, plant.weights, plant.rival) / cost(after, plant.weights, plant.labels)
-        if drop > max(candidate.drop, 0) and plant.rival.max() + 1 == plant.k:
-            return replace(candidate, rival=plant.rival, drop=drop, moved=plant.moved)
-        return candidate
+        planted = plant.rival if plant.rival.max() + 1 == plant.k else None
+        return assess(before, after, plant.weights, plant.labels, self.effort, planted)
 
     def _refine(self, layout: Layout) -> Candidate | None:
         is_planted = layout.labels is not None and layout.rival is not None

@@ -94,6 +94,7 @@ class Batch:
         most_clusters = self._spec.k[1]
         has_others = len({*self._atlas.cells, *self._archive}) > 1
         useful = {"grow": most_clusters > 2, "combine": most_clusters > 3, "resize": has_others}
+        useful["drift"] = not self._question.objective.counts_points
         return [name for name in MOVES if useful.get(name, True)]
 
     def _choose(self, rng: np.random.Generator) -> tuple[Origin, str, Cell | None]:
@@ -159,6 +160,8 @@ def warm_up() -> None:
     """Compile, or load, every kernel that a search uses."""
     portfolio.warm_up()
     kmeans(np.arange(4)[:, None], 2, restarts=1)
-    for geometry, transform in (("simplex", "free"), ("spread", "free"), ("blobs", "free"), ("blobs", "gravitational")):
-        spec = Spec(n=(24, 24), k=(2, 2), geometry=(geometry,), transform=(transform,))
+    # At k=3 the plane has no simplex as it is, so that trial optimizes weights.
+    trials = [("simplex", "free", 3), ("spread", "free", 2), ("blobs", "free", 2), ("blobs", "gravitational", 2)]
+    for geometry, transform, k in trials:
+        spec = Spec(n=(24, 24), k=(k, k), geometry=(geometry,), transform=(transform,))
         Batch(spec, 0, Memory(Archive(cells=1))).run_trial()

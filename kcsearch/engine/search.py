@@ -164,7 +164,7 @@ def _spec_and_starts(fields: dict[str, Any], sources: Sources, watcher: Watcher)
         raise InputError("a search of your own data cannot start from other cases")
     shapeless = {key: value for key, value in fields.items() if key in ("objective", "where", "extra_dimensions")}
     best = sources.best(Question(make_spec(**shapeless)))
-    spec = make_spec(**shape_of(best) | fields)
+    spec = make_spec(**{**shape_of(best), **fields})
     watcher.note(f"Proving again the best given case of each shape, {len(best):,} in all.")
     return spec, prove_starts(best, spec, lambda: watcher.update(Progress()))
 

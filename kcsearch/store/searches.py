@@ -98,7 +98,7 @@ def _parse(text: str) -> list[Trial]:
     return [Trial(*fields) for fields in json.loads(text)]
 
 
-def _rises(history: list[Row[Any]]) -> Iterator[dict[str, Any]]:
+def _rises(history: list[Any]) -> Iterator[dict[str, Any]]:
     count = 0
     best = None
     for batch in history:

@@ -1,5 +1,6 @@
 """A search builds on its own best cases: the archive, the atlas, and the sizes that only those reach."""
 
+from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
@@ -10,6 +11,7 @@ from kcsearch.bounds import most_moved
 from kcsearch.engine.archive import Archive, Elite
 from kcsearch.engine.atlas import MOST_CELLS, Atlas, cells_of
 from kcsearch.engine.attempts import Attempts
+from kcsearch.engine.batch import STUCK_TRIALS
 from kcsearch.engine.memory import Lessons
 from kcsearch.engine.objectives import OBJECTIVES
 from kcsearch.engine.question import Question
@@ -83,8 +85,12 @@ def test_most_of_the_points_move(shape, trials, least):
 
 
 def test_a_violation_on_a_line_is_shrunk_to_the_fewest_points():
-    batch = run_batch(make_spec(n=31, d=1, k=2, geometry="simplex", transform="free"), 20, 200, until="violation")
-    case = batch.cases[-1]
+    heaps = [-6000, -6001, -6002, -6003, -6004, -6005, *range(-54, 1)]
+    larger = kcsearch.check([*heaps, 4000, 4001, 10400], [*heaps, -4000, -4001, 10400], k=2)
+    spec = make_spec(n=31, d=1, k=2, geometry="simplex", transform="free")
+    memory = replace(first_memory(spec), idle={(31, 1, 2): STUCK_TRIALS})
+    memory.archive.offer((64, 1, 2), Plant.of_case(larger, 1), larger.moved)
+    case = run_batch(spec, 20, 200, memory, until="violation").cases[-1]
     assert (case.verdict, case.n) == ("violation", 31)
     assert naive.is_transform(case.before, case.after, case.labels_before)
     for side, labels in ((case.before, case.labels_before), (case.after, case.labels_after)):
@@ -102,11 +108,11 @@ def test_under_every_objective_a_move_improves_on_a_poor_case(objective):
     archive.offer((8, 2, 2), Plant.of_case(poor, 2), question.objective.value(poor))
     rng = np.random.default_rng(0)
 
-    def perturbed():
+    def moved(name):
         attempts = Attempts(question, archive, (8, 2, 2), "free", lambda name, low, high: low, rng, Effort())
-        return attempts.move(MOVES["perturb"]).value
+        return attempts.move(MOVES[name]).value
 
-    assert max(perturbed() for _ in range(4)) > archive.record((8, 2, 2))
+    assert max(map(moved, ["perturb", "drift"])) > archive.record((8, 2, 2))
 
 
 def test_a_later_batch_keeps_only_cases_that_beat_what_it_remembers():

@@ -125,6 +125,17 @@ def nudge(plant: Plant, rng: np.random.Generator) -> Plant:
     return _shaken(plant, NUDGE * 10 ** rng.random(), rng)
 
 
+def drift(plant: Plant, rng: np.random.Generator) -> Plant:
+    """Shake one site, alike on both sides, so little that the pair may stay a violation as it is."""
+    site = rng.integers(len(plant.weights))
+    d = plant.before.shape[1]
+    step = rng.normal(size=d) * 10 ** rng.uniform(-2, -0.5)
+    plant = plant.select(np.arange(len(plant.weights)))
+    plant.before[site] += step
+    plant.after[site, :d] += step
+    return plant
+
+
 def _shaken(plant: Plant, size: Floats | float, rng: np.random.Generator) -> Plant:
     before = plant.before + size * rng.normal(size=plant.before.shape)
     after = plant.after + size * rng.normal(size=plant.after.shape)
@@ -153,14 +164,16 @@ class Move(NamedTuple):
     borrows: bool = False  # whether the parent may come from another cell
     adds: int = 0  # how many clusters it adds to the parent's core, at least
     joins: bool = False  # whether a second parent is set beside it
+    refines: bool = True  # False: the result is judged as it is, and so by the objective and not by its aim
 
 
 MOVES = {
     "perturb": Move(perturb),
+    "drift": Move(drift, refines=False),
     "split": Move(split),
     "merge": Move(merge),
     "reassign": Move(reassign),
     "grow": Move(grow, adds=1),
     "resize": Move(nudge, borrows=True),
-    "combine": Move(lambda plant, rng: plant, borrows=True, adds=2, joins=True),
+    "combine": Move(lambda plant, rng: plant, borrows=True, adds=2, joins=True, refines=False),
 }

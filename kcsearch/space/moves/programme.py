@@ -14,11 +14,13 @@ from scipy.optimize import Bounds, linear_sum_assignment, minimize
 
 from kcsearch.arrays import Floats, Labels
 from kcsearch.space.layout import Effort
+from kcsearch.space.moves.gradients import add_squared_distances, fill_costs
 from kcsearch.space.moves.plant import Plant
 from kcsearch.space.rivals import optima
 
 MOST_VARIABLES = 200
 ROUNDS = 10  # of solving, and then adding the partitions that were overlooked
+PATIENCE = 2  # rounds that may end with a constraint broken
 ITERATIONS = 40  # in one round
 CLOSE = 1.3  # times the best cost; a dearer partition seldom comes to matter
 SPARE_PARTITIONS = 8  # a round adds at most this many more than there are sites
@@ -56,6 +58,9 @@ class Programme:
     def __init__(self, plant: Plant, least_margin: float, keep_rival: bool, effort: Effort) -> None:
         """With `keep_rival`, the rival must be the optimum after; without, it need only beat Γ."""
         self._plant = plant = plant.normalized()
+        self._k = plant.k
+        self._site_columns = (1, 1 + plant.before.size)  # in a row of `constraints`
+        self._weight_column = 1 + plant.before.size + plant.after.size
         self._keep_rival = keep_rival
         self._least_margin = least_margin
         self._effort = effort
@@ -67,13 +72,14 @@ class Programme:
         self.kept = float(plant.n - plant.moved)
         self.size = float(plant.n)
         # For each side: Γ, the rival, and then the other partitions that are known to matter.
-        self._partitions = [np.array([plant.labels, plant.rival])] * 2
+        self._partitions = [np.array([plant.labels, plant.rival], np.int64)] * 2
         self._matchings = np.zeros((0, len(plant.weights)))  # for each, 1 at the sites that it keeps in place
         first, second = np.tril_indices(len(plant.weights), -1)
-        self._pairs = np.eye(len(plant.weights))[first] - np.eye(len(plant.weights))[second]
-        self._within = np.where(plant.labels[first] == plant.labels[second], 1.0, -1.0)
+        is_within = plant.labels[first] == plant.labels[second]
+        sizes = np.where(is_within, 1, -1) / (1 + ((plant.before[first] - plant.before[second]) ** 2).sum(axis=1))
         # Snapping needs room between the clusters, and it can make room only by pushing a whole cluster, maybe far.
-        self._growth = np.where(self._within > 0, 1, 1 + least_margin * keep_rival)
+        growth = np.where(is_within, 1, 1 + least_margin * keep_rival)
+        self._pair_factors = (sizes * growth, -sizes)  # of each squared distance, before and after
         self._add_overlooked()
 
     def plant(self) -> Plant:
@@ -82,10 +88,12 @@ class Programme:
 
     def optimize(self, goal: Goal) -> bool:
         """Maximize the margin, or minimize `kept` or `size`. Returns whether that ended in a likely violation."""
+        patience = PATIENCE
         for _ in range(ROUNDS):
             error, is_cut_short = self._solve(goal)
             is_feasible = error <= TOLERANCE * self._least_margin
-            has_hope = is_cut_short and error < ASTRAY and self.size >= len(self.weights)
+            patience -= not is_feasible
+            has_hope = is_cut_short and patience >= 0 and error < ASTRAY and self.size >= len(self.weights)
             if not (is_feasible or has_hope) or self.margin < self._least_margin / 2:
                 return False
             if not self._add_overlooked() and is_feasible:
@@ -94,7 +102,7 @@ class Programme:
 
     def _solve(self, goal: Goal) -> tuple[float, bool]:
         """One run of SLSQP. Returns by how much it breaks a constraint, and whether it ran out of iterations."""
-        start = np.concatenate([*map(np.ravel, self._sides), self.weights, [self.margin, self.kept, self.size]])
+        start = self._point()
         steps = self._steps(goal)
         free = np.flatnonzero(steps)
         steps = steps[free]
@@ -134,9 +142,9 @@ class Programme:
                 constraints=[of_kind("eq", slice(equations)), of_kind("ineq", slice(2, None))],
                 options={"maxiter": ITERATIONS, "ftol": PRECISION * self._least_margin},
             )
-        count = len(self._pairs) + sum(map(len, self._partitions))
+        count = len(self._pair_factors[0]) + sum(map(len, self._partitions))
         self._effort.candidates += result.nfev
-        self._effort.work += 400 + result.nfev * 100 + result.nit * count * len(free) ** 2 / 1500
+        self._effort.work += 400 + result.nfev * 60 + result.nit * count * len(free) ** 2 / 1500
         values = constraints(result.x)[0]
         if not np.isfinite(values).all():
             return np.inf, False
@@ -155,16 +163,10 @@ class Programme:
         return np.concatenate([*coordinates, weights, totals])
 
     def _parts(self, x: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-        """Views of before, after, the weights and the totals, along the last axis of x."""
+        """Views of before, after, the weights and the totals."""
         before, after = self._sides
-        rows = x.shape[:-1]
         end = before.size + after.size
-        return (
-            x[..., : before.size].reshape(*rows, *before.shape),
-            x[..., before.size : end].reshape(*rows, *after.shape),
-            x[..., end:-3],
-            x[..., -3:],
-        )
+        return x[: before.size].reshape(before.shape), x[before.size : end].reshape(after.shape), x[end:-3], x[-3:]
 
     def constraints(self, x: Floats) -> Floats:
         """A row for each constraint: its value at x, then its gradient.
@@ -172,45 +174,49 @@ class Programme:
         x holds before, after, the weights, and then the margin, `kept` and `size`. The first two values must be 0, and
         the rest at least 0.
         """
-        *sides, weights, (margin, _, _) = self._parts(x)
-        before, after = (self._cost_rows(x, side) for side in range(2))
+        margin = x[_TOTALS["margin"]]
 
         def ahead(winner: Floats, losers: Floats, share: float) -> Floats:
             rows = losers - winner * (1 + share * margin)
             rows[:, _TOTALS["margin"]] = -share * winner[0]
             return rows
 
+        before = self._cost_rows(x, 0, self._partitions[0])
+        after = self._cost_rows(x, 1, self._partitions[1])
         scale = before[:1].copy()
         scale[0, 0] -= 1
-        sums = np.zeros((1 + len(self._matchings), 1 + len(x)))
-        self._parts(sums[:, 1:])[2][:] = -np.vstack([np.ones(len(weights)), self._matchings])
-        sums[0, _TOTALS["size"]] = 1
-        sums[1:, _TOTALS["kept"]] = 1
-        sums[:, 0] = sums[:, 1:] @ x
-        sums /= self.size
-        pairs = np.zeros((len(self._pairs), 1 + len(x)))
-        for sign, side, slopes in zip((self._growth, -1), sides, self._parts(pairs[:, 1:]), strict=False):
-            offsets = self._pairs @ side
-            pairs[:, 0] += sign * (offsets**2).sum(axis=1)
-            slopes[:] = 2 * (sign * self._pairs.T).T[:, :, None] * offsets[:, None, :]
-        pairs *= (self._within / (1 + ((self._pairs @ self._sides[0]) ** 2).sum(axis=1)))[:, None]
-        gamma_loses = -ahead(after[0], after[1:2], -1)
         gamma_wins = ahead(before[0], before[1:], 1)
+        gamma_loses = -ahead(after[0], after[1:2], -1)
         rival_wins = ahead(after[1], after[2:], LEAD)
-        return np.vstack([scale, sums, pairs, gamma_wins, gamma_loses, rival_wins])
+        return np.concatenate([scale, self._sum_rows(x), self._pair_rows(x), gamma_wins, gamma_loses, rival_wins])
 
-    def _cost_rows(self, x: Floats, side: int) -> Floats:
-        """For each known partition of a side: its cost for each point, then the gradient of that."""
-        parts = self._parts(x)
-        weights = parts[2]
-        offsets = _offsets(parts[side], weights, self._partitions[side], self._plant.k)
-        squares = (offsets**2).sum(axis=2)
-        rows = np.zeros((len(offsets), 1 + len(x)))
-        slopes = self._parts(rows[:, 1:])
-        rows[:, 0] = squares @ weights
-        slopes[side][:] = 2 * weights[:, None] * offsets
-        slopes[2][:] = squares
+    def _sum_rows(self, x: Floats) -> Floats:
+        """`size` less the sum of the weights, and for each matching `kept` less the weights that it keeps."""
+        rows = np.zeros((1 + len(self._matchings), 1 + len(x)))
+        rows[0, self._weight_column : -3] = -1
+        rows[0, _TOTALS["size"]] = 1
+        rows[1:, self._weight_column : -3] = -self._matchings
+        rows[1:, _TOTALS["kept"]] = 1
+        rows[:, 0] = rows[:, 1:] @ x
         return rows / self.size
+
+    def _pair_rows(self, x: Floats) -> Floats:
+        """For each pair of sites, by how much its squared distance changes the right way."""
+        rows = np.zeros((len(self._pair_factors[0]), 1 + len(x)))
+        for sites, factors, column in zip(self._parts(x), self._pair_factors, self._site_columns, strict=False):
+            add_squared_distances(sites, factors, column, rows)
+        return rows
+
+    def _cost_rows(self, x: Floats, side: int, partitions: Labels) -> Floats:
+        """For each partition of a side, its cost for each point."""
+        parts = self._parts(x)
+        rows = np.zeros((len(partitions), 1 + len(x)))
+        fill_costs(parts[side], parts[2], partitions, self._k, self._site_columns[side], self._weight_column, rows)
+        return rows / self.size
+
+    def _point(self) -> Floats:
+        """The solution so far, as the x of `constraints`."""
+        return np.concatenate([*map(np.ravel, self._sides), self.weights, [self.margin, self.kept, self.size]])
 
     def _add_overlooked(self) -> bool:
         """Add the partitions and matchings that may matter. Returns whether the solution breaks any of the new ones."""
@@ -224,11 +230,12 @@ class Programme:
         """Local optima, and the winner with one site in another cluster."""
         sites = self._sides[side]
         m = len(sites)
-        k = self._plant.k
+        k = self._k
         neighbours = np.tile(winner, (m * k, 1))
         neighbours[np.arange(m * k), np.repeat(np.arange(m), k)] = np.tile(np.arange(k), m)
-        found = np.vstack([winner, optima(sites, self.weights, k, self._effort)[1], neighbours])
-        costs = (_offsets(sites, self.weights, found, k) ** 2).sum(axis=2) @ self.weights
+        local_optima = optima(sites, np.rint(self.weights).astype(np.int64), k, self._effort)[1]
+        found = np.vstack([winner, local_optima, neighbours])
+        costs = self._cost_rows(self._point(), side, found)[:, 0]
         known = set(_keys(self._partitions[side]))
         cheapest = np.argsort(costs, kind="stable")[: m + k + SPARE_PARTITIONS + len(known)]
         cheapest = cheapest[costs[cheapest] < CLOSE * costs[0]]
@@ -242,7 +249,7 @@ class Programme:
         """For each piece that a cluster of Γ shares with one of the rival, the best matching that pairs those two."""
         labels = self._plant.labels
         rival = self._plant.rival
-        overlaps = np.zeros((self._plant.k, self._plant.k))
+        overlaps = np.zeros((self._k, self._k))
         np.add.at(overlaps, (labels, rival), self.weights)
         matchings = {tuple(row) for row in self._matchings}
         for piece in zip(*overlaps.nonzero(), strict=True):
@@ -251,14 +258,6 @@ class Programme:
             partners = linear_sum_assignment(favoured, maximize=True)[1]
             matchings.add(tuple((partners[labels] == rival).astype(float)))
         self._matchings = np.array(sorted(matchings))
-
-
-def _offsets(sites: Floats, weights: Floats, partitions: Labels, k: int) -> Floats:
-    """(partitions, m, d): each site less the centre of its cluster."""
-    members = np.eye(k)[partitions]
-    masses = (members * weights[:, None]).transpose(0, 2, 1)
-    centres = masses @ sites / masses.sum(axis=2, keepdims=True).clip(1e-9)
-    return sites - members @ centres
 
 
 def _keys(partitions: Labels) -> list[bytes]:

@@ -15,7 +15,7 @@ AMPLE_MARGIN = 0.008
 SLACK = 0.02  # points; the error of a solution that is meant to be whole
 
 
-def most_moved(plant: Plant, least: float, strengthens: bool, rng: np.random.Generator, effort: Effort) -> Plant | None:
+def most_moved(plant: Plant, least: int, strengthens: bool, rng: np.random.Generator, effort: Effort) -> Plant | None:
     """The plant, changed to move as many of its points as it can; None unless that is at least `least`.
 
     If it `strengthens`, its margin then becomes as wide as it can be, and otherwise just ample.
