@@ -148,7 +148,7 @@ class Campaign:
         if (
             rng.random() < 0.5
         ):  # the annealing counts the moved points from below, and often misses one for each cluster
-            wanted = max(1, wanted - rng.integers(sites.k))
+            wanted = max(1, wanted - int(rng.integers(sites.k)))
         best = sites.labels
         to_beat = rng.uniform(*LEAST_ESTIMATES)
         for _ in range(min(1 + len(sites.points) // SITES_PER_DRAW, MOST_DRAWS)):
