@@ -19,7 +19,7 @@ CENTRED = 0.5  # a step of which this share could be taken ends near the central
 JAMMED = 0.1  # and one of less than this has run into the constraints
 TO_BOUNDARY = 0.9  # a step goes this share of the way to the nearest constraint
 NEW_SLACK = 10  # times the barrier: the least slack with which a constraint starts
-WIDENING = 1.0  # a bound moves by this share of its distance from 0, where the variables start
+WIDENING = 0.2  # a bound moves by this share of its distance from 0, where the variables start
 RIDGE = 1e-12  # relative; added to the diagonal, so that rounding does not make the equations indefinite
 
 
@@ -99,19 +99,21 @@ class Master:
         self.multipliers = self.multipliers[kept]
         return rows
 
-    def widen(self, wanted: float) -> bool:
-        """Move the variables' tight bounds outwards, if that promises to raise the objective by `wanted`."""
+    def widen(self) -> float:
+        """Move the variables' tight bounds outwards. Returns about how much that will raise the objective.
+
+        The steps are short, since the clusters that would hold the variables down out there are not yet known.
+        """
         bounds = np.append(np.arange(self.size), np.arange(self.size) + len(self.point))
         steps = WIDENING * self.limits[bounds]
-        is_tight = self.slacks[bounds] < steps / 4
+        is_tight = self.slacks[bounds] < steps / 2
         tight = bounds[is_tight]
         steps = steps[is_tight]
-        if steps @ self.multipliers[tight] < wanted:
-            return False
+        promise = float(steps @ self.multipliers[tight])
         self.limits[tight] += steps
         self.slacks[tight] += steps
         self.multipliers[tight] = self.barrier / self.slacks[tight]
-        return True
+        return promise
 
     def set_barrier(self, room: float, violation: float) -> None:
         """Move along the path, given how far the objective may still rise and by how much new clusters are violated."""
@@ -180,7 +182,10 @@ class NormalEquations:
         ratios = master.multipliers / master.slacks
         diagonal = ratios[:count] + ratios[count : 2 * count]
         ratios = ratios[2 * count :]
-        band, border = _accumulate(rows.data, rows.indices, rows.indptr, ratios, master.regions, size, count - size)
+        firsts = rows.indices[rows.indptr[:-1].clip(max=rows.nnz - 1)]
+        order = np.argsort(firsts, kind="stable")  # similar clusters then follow each other, and share the cache
+        sparse = rows.data, rows.indices, rows.indptr
+        band, border = _accumulate(*sparse, order, ratios, master.regions, size, count - size)
         band[:, 0] = band[:, 0] * (1 + RIDGE) + diagonal[:size]
         corner = np.bincount(master.regions, ratios, count - size) * (1 + RIDGE) + diagonal[size:]
 
@@ -210,7 +215,14 @@ def _share(values: Floats, changes: Floats) -> float:
 
 @fast
 def _accumulate(
-    values: Floats, columns: Labels, starts: Labels, ratios: Floats, regions: Labels, size: int, region_count: int
+    values: Floats,
+    columns: Labels,
+    starts: Labels,
+    order: Labels,
+    ratios: Floats,
+    regions: Labels,
+    size: int,
+    region_count: int,
 ) -> tuple[Floats, Floats]:
     """Σ ratio·row·rowᵀ, as a band in which [i, j] is entry (i + j, i); and −Σ ratio·row for each region."""
     width = 1
@@ -219,7 +231,7 @@ def _accumulate(
             width = max(width, columns[starts[row + 1] - 1] - columns[starts[row]] + 1)
     band = np.zeros(size * width)
     border = np.zeros((region_count, size))
-    for row in range(len(ratios)):
+    for row in order:
         end = np.uint64(starts[row + 1])
         for a in range(np.uint64(starts[row]), end):
             scaled = ratios[row] * values[a]

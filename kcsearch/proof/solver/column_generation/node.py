@@ -106,9 +106,10 @@ class NodeSolver:
 
             cutoff = self.problem.cutoff()
             gap = cutoff - relaxation.duals.sum() + counts @ optima
-            own_gap = max(cutoff - relaxation.value, 0) if centred else 0.0
-            if 0 < gap < 2 * STALL * own_gap and master.widen(wanted=own_gap / 10):
-                own_gap = 0.0
+            own_gap = 0.0
+            if centred:
+                promise = master.widen()
+                own_gap = max(cutoff - relaxation.value - 3 * promise, 0)  # more widenings may follow this one
             stall_gap = inf if number >= ROUNDS else self._stall_factor() * own_gap
             must_pause = self._work > SLICE_WORK
             if gap < max(self._closable_gap(), stall_gap) or must_pause or self._is_worth_reporting(gap):

@@ -20,6 +20,7 @@ from kcsearch.rounding import TINY
 
 # These are tuned on the benchmarks. No proof depends on them.
 TRUST = 0.1  # of its value: how far a dual may at first move from a warm start
+UPSET = 0.03  # of a cluster's cost: the gap that a new cut opens at first, however small the parent's was
 MAX_STARTS = 20_000  # of the local search, in one round
 SEARCH_SHARE = 1 / 30  # of the work of exact pricing, which each round spends on local search in order to avoid it
 CLIMB_SIZE = 20_000_000  # coordinates that one step of the local search surveys
@@ -163,7 +164,8 @@ class Relaxation:
     def _new_master(self, clusters: Clusters, start: WarmStart) -> Master:
         groups = self.groups
         cutoff = self.problem.cutoff()
-        barrier = min(start.gap, cutoff / 4) / groups.size
+        upset = UPSET * cutoff / self.problem.k
+        barrier = min(max(start.gap, upset), cutoff / 4) / groups.size
         costs, _, _, dual_sums = describe(self.Y, self.weights, groups.base, clusters)
         gains = dual_sums - costs + NEW_SLACK * barrier if len(start.duals) else dual_sums
         optima = np.full(len(self.regions.counts), max(gains.max(), cutoff / len(self.Y)))
