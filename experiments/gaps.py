@@ -17,6 +17,13 @@ def share_10(case):
     return kcsearch.separation(case.before, case.labels_before).share_10
 
 
+def point_or_cluster(labels, rng):
+    """The mask of one random point, or as often that of a whole cluster."""
+    if rng.random() < 0.5:
+        return np.arange(len(labels)) == rng.integers(len(labels))
+    return labels == rng.choice(labels)
+
+
 def widest_for_9(sizes, steps):
     """The widest share at which clusters of these sizes in the plane are proven not to be the optimum."""
     rng = np.random.default_rng(0)
@@ -24,9 +31,9 @@ def widest_for_9(sizes, steps):
     X = rng.integers(-1000, 1000, (len(labels), 2))
     best = -np.inf
     for step in np.geomspace(1000, 2, steps):
-        moving = np.arange(len(X)) == rng.integers(len(X)) if rng.random() < 0.5 else labels == rng.choice(labels)
-        Y = X + moving[:, None] * rng.normal(0, step, 2).round().astype(int)
-        if (share := kcsearch.separation(Y, labels).share_9) > best:
+        Y = X + point_or_cluster(labels, rng)[:, None] * rng.normal(0, step, 2).round().astype(int)
+        share = kcsearch.separation(Y, labels).share_9
+        if share > best:
             optimum = kcsearch.solve(Y, len(sizes))
             if optimum.unique and kcsearch.clustering_distance(optimum.labels, labels) > 0:
                 X = Y
@@ -44,8 +51,12 @@ def main(quick, out):
         rows.append({"n": n, "k": k} | tried | {"share of Theorem 10's gap": share_10(widest[-1])})
     print_table(rows)
     save_cases(widest, out / "gaps.jsonl")
-    climbs = {sizes: widest_for_9(sizes, 100 if quick else 4000) for sizes in (SIZES[:1] if quick else SIZES)}
-    print_table([{"cluster sizes": sizes, "share of Theorem 9's gap": best} for sizes, best in climbs.items()], True)
+
+    climbs = []
+    for sizes in SIZES[:1] if quick else SIZES:
+        share = widest_for_9(sizes, 100 if quick else 4000)
+        climbs.append({"cluster sizes": sizes, "share of Theorem 9's gap": share})
+    print_table(climbs, turned=True)
 
 
 if __name__ == "__main__":

@@ -21,6 +21,7 @@ GAMMA = (0, 0, 1)  # the cluster of each of the three blocks: the halves of X, a
 
 
 def block_distances(within_halves):
+    """The distance between two points, by their blocks."""
     return np.array([[within_halves, R, R + DELTA], [R, within_halves, R + DELTA], [R + DELTA, R + DELTA, EPSILON]])
 
 
@@ -30,7 +31,9 @@ def medoid_cost(D, counts):
 
 
 def kmeans_cost(D, counts):
-    return Fraction(int(counts @ D**2 @ counts - counts @ D.diagonal() ** 2), 2 * int(counts.sum()))
+    """Of one such cluster: its squared distances over all ordered pairs, divided by twice its size."""
+    squares = counts @ D**2 @ counts - counts @ D.diagonal() ** 2  # no point is paired with itself
+    return Fraction(int(squares), 2 * int(counts.sum()))
 
 
 def optimum(cost, D, sizes):
@@ -49,16 +52,17 @@ def embed(D):
 
 
 def side(name, within_halves, sizes):
+    """The table's row for one side of the transform."""
     D = block_distances(within_halves)
     blocks = np.repeat(range(3), sizes)
-    matrix = D[blocks][:, blocks] * (1 - np.eye(len(blocks), dtype=int))
+    matrix = D[blocks][:, blocks]
+    np.fill_diagonal(matrix, 0)
     row = {"points in X, Y": f"{sizes[:2].sum()}, {sizes[2]}", "side": name}
     for objective, cost in (("medoids", medoid_cost), ("k-means", kmeans_cost)):
         own = sum(cost(D, sizes * np.equal(GAMMA, label)) for label in (0, 1))
-        row |= {
-            f"{objective}: Γ": f"{float(own):.1f}",
-            f"{objective}: optimum": f"{float(optimum(cost, D, sizes)):.1f}",
-        }
+        best = optimum(cost, D, sizes)
+        row[f"{objective}: Γ"] = f"{float(own):.1f}"
+        row[f"{objective}: optimum"] = f"{float(best):.1f}"
     points = embed(matrix)
     return row | {
         "restarts on the embedding": f"{kcsearch.kmeans(points, 2, 256).cost:.1f}",
@@ -68,6 +72,7 @@ def side(name, within_halves, sizes):
 
 
 def draw_quotient(path):
+    """How far the two objectives differ on a cluster that takes points from both X and Y."""
     plot = axes(xlabel="points from X in the cluster", ylabel="medoid objective / k-means cost", xscale="log")
     D = block_distances(R)
     from_x = np.unique(np.geomspace(2, 1000, 80).astype(int))
@@ -81,8 +86,12 @@ def draw_quotient(path):
 @experiment
 def main(quick, out):
     shapes = [(8, 2)] if quick else [(8, 2), (20, 2), (100, 5), (200, 10)]
-    sides = ("before", R), ("after", CLOSER)
-    print_table([side(*each, np.array([m // 2, m // 2, y])) for m, y in shapes for each in sides])
+    rows = []
+    for in_x, in_y in shapes:
+        sizes = np.array([in_x // 2, in_x // 2, in_y])
+        rows.append(side("before", R, sizes))
+        rows.append(side("after", CLOSER, sizes))
+    print_table(rows)
     draw_quotient(out / "kleinberg.png")
 
 

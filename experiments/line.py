@@ -8,6 +8,18 @@ from paper import draw_case, experiment, print_table, save_cases, violations
 import kcsearch
 
 TRIALS = {("8", "3"): 150, ("9:12", "3"): 50}  # for each n and k
+QUICK_TRIALS = {("9:12", "3"): 50}
+
+
+def points_from_left(case):
+    """The place and the cluster of each point, on both sides."""
+    for row in case.before[:, 0].argsort():
+        yield {
+            "before": case.before[row, 0],
+            "labels_before": case.labels_before[row],
+            "after": case.after[row, 0],
+            "labels_after": case.labels_after[row],
+        }
 
 
 def broken_steps(case):
@@ -25,14 +37,16 @@ def broken_steps(case):
 def main(quick, out):
     rows = []
     found = []
-    for (n, k), trials in ({("9:12", "3"): 50} if quick else TRIALS).items():
+    for (n, k), trials in (QUICK_TRIALS if quick else TRIALS).items():
         tried, cases = violations(out, f"line-{n}-{k}", trials, n=n, d=1, k=k, objective="strength")
-        rows.append({"n": n, "k": k} | tried | {"fewest points": min((case.n for case in cases), default="")})
+        fewest = min((case.n for case in cases), default="")
+        rows.append({"n": n, "k": k} | tried | {"fewest points": fewest})
         found += cases
     print_table(rows)
-    case = kcsearch.shrink(min(found, key=lambda case: (case.n, -case.strength)), out / "papers.db")
-    sides = ("before", "labels_before", "after", "labels_after")
-    print_table([{name: getattr(case, name).ravel()[i] for name in sides} for i in case.before[:, 0].argsort()], True)
+
+    smallest = min(found, key=lambda case: (case.n, -case.strength))
+    case = kcsearch.shrink(smallest, out / "papers.db")
+    print_table(list(points_from_left(case)), turned=True)
     print_table(list(broken_steps(case)))
     draw_case(case, out / "line.png")
     save_cases([case], out / "line.jsonl")

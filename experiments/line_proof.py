@@ -22,7 +22,9 @@ MAX_CONES = 1000  # for one form; past it, the form is reported as open
 
 
 def partitions(n, k):
-    return [p for p in product(*(range(min(k, i + 1)) for i in range(n))) if [*dict.fromkeys(p)] == [*range(k)]]
+    """Each partition of n points into k clusters, as labels that first appear in the order 0, 1, 2, ..."""
+    labellings = product(*(range(min(k, i + 1)) for i in range(n)))
+    return [labels for labels in labellings if list(dict.fromkeys(labels)) == list(range(k))]
 
 
 def pair_weights(labels):
@@ -46,10 +48,19 @@ def obstacle(forms):
     units = np.abs(flat).max(axis=1)
     rows = (flat / units[:, None]).astype(float).T
     slack = np.maximum(-rows.min(axis=1), 0) * (rows[:, 0] != 0)  # room for rounding, where there can be any
-    limits = [(0, 1)] * count + [(-1, 1)]
-    best = linprog([0] * count + [-1], np.c_[-rows, slack], 0 * slack, [[1] * count + [0]], [1], limits)
+    # The unknowns are the weights, which add up to 1, and last the margin, which is maximized.
+    best = linprog(
+        c=[0] * count + [-1],
+        A_ub=np.c_[-rows, slack],
+        b_ub=np.zeros(len(rows)),
+        A_eq=[[1] * count + [0]],
+        b_eq=[1],
+        bounds=[(0, 1)] * count + [(-1, 1)],
+    )
     weights = np.array([round(max(w, 0) * 2**80) for w in best.x[:-1]], dtype=object) // units
-    return None if weights.any() and (weights @ flat >= 0).all() else -best.ineqlin.marginals.reshape(forms[0].shape)
+    if weights.any() and (weights @ flat >= 0).all():
+        return None
+    return -best.ineqlin.marginals.reshape(forms[0].shape)
 
 
 def cones_needed(F, rivals):
@@ -60,25 +71,32 @@ def cones_needed(F, rivals):
         if not stack:
             return count
         V = stack.pop()
-        if (blame := obstacle(V @ forms @ V.T)) is not None:
-            rays = (V / V.sum(axis=1, keepdims=True)).astype(float)
-            blame = (blame + blame.T).sum(axis=0) + 1e-9
-            scores = {
-                (i, j): blame[i] * blame[j] * math.dist(rays[i], rays[j]) ** 2
-                for i, j in combinations(range(len(V)), 2)
-            }
-            i, j = max(scores, key=scores.get)
-            for replaced in (i, j):
-                stack.append(V.copy())
-                stack[-1][replaced] = V[i] + V[j]
+        blame = obstacle(V @ forms @ V.T)
+        if blame is not None:
+            stack += halves(V, blame)
     return None
+
+
+def halves(V, blame):
+    """The two cones that come of cutting between the edges that are most to blame, and farthest apart."""
+    rays = (V / V.sum(axis=1, keepdims=True)).astype(float)
+    blame = (blame + blame.T).sum(axis=0) + 1e-9  # so that distance alone decides where there is no blame
+    pairs = combinations(range(len(V)), 2)
+    scores = {(i, j): blame[i] * blame[j] * math.dist(rays[i], rays[j]) ** 2 for i, j in pairs}
+    i, j = max(scores, key=scores.get)
+    first = V.copy()
+    first[i] = V[i] + V[j]
+    second = V.copy()
+    second[j] = V[i] + V[j]
+    return [first, second]
 
 
 def forms_of(labels, every):
     """The distinct forms F of one Γ, and the forms G."""
     own = pair_weights(labels)
     # Mirroring a cluster changes nothing within it, so its first gap keeps its sign.
-    folds = list(product(*((1, -1) if i and labels[i - 1] == labels[i + 1] else (1,) for i in range(len(labels) - 1))))
+    may_fold = [i > 0 and labels[i - 1] == labels[i + 1] for i in range(len(labels) - 1)]
+    folds = list(product(*((1, -1) if is_free else (1,) for is_free in may_fold)))
     changes = {p: pair_weights(p) - own for p in every if p != labels}
     worst = (form(w * (own == 0), 1) + form(w * (own > 0), signs) for w in changes.values() for signs in folds)
     rivals = np.array([form(w, 1) for p, w in changes.items() if list(p) == sorted(p)])
@@ -86,6 +104,7 @@ def forms_of(labels, every):
 
 
 def prove(n):
+    """The table's row for n points. The claim is proven if no form is left open."""
     counts = Counter({"n": n})
     for k in range(2, n):
         every = partitions(n, k)

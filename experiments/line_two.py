@@ -33,6 +33,7 @@ def window(left, middle, right):
 
 
 def widest(n):
+    """The widest window over the sizes of the heaps, for n points."""
     outer = range(1, n // 6 + 1)
     return max(window(left, n - 1 - left - right, right) for left, right in product(outer, outer))
 
@@ -48,16 +49,26 @@ def on_integers(p, far, sizes):
     return None
 
 
+def fewest_points():
+    """The least n at which a window holds a proven violation."""
+    for n in count(8):
+        ratio, p, far, sizes = widest(n)
+        if ratio > 1 and on_integers(p, far, sizes):
+            return n
+
+
 @experiment
 def main(quick, out):
-    least = next(n for n in count(8) if (found := widest(n))[0] > 1 and on_integers(*found[1:]))
+    least = fewest_points()
     rows = []
     cases = []
     for n in (least - 1, least) if quick else (8, 16, 24, least - 1, least, 64, 128):
         ratio, p, far, sizes = widest(n)
         case = on_integers(p, far, sizes) if ratio > 1 else None
-        cases += [case] if case else []
-        outcome = {"verdict": case.verdict, "strength": case.strength} if case else {"verdict": "none", "strength": ""}
+        outcome = {"verdict": "none", "strength": ""}
+        if case:
+            cases.append(case)
+            outcome = {"verdict": case.verdict, "strength": case.strength}
         rows.append({"n": n, "heaps": sizes, "upper / lower bound": f"{ratio:.5f}"} | outcome)
     print_table(rows)
     print("before:", *cases[0].before.ravel(), "\nafter: ", *cases[0].after.ravel())

@@ -25,10 +25,10 @@ def experiment(function):
 
 def violations(out, name, trials, **spec):
     """Run or resume a search of planted sites that move freely. Returns how much it tried, and its violations."""
-    where = {"db": out / "papers.db", "name": name}
-    summary = kcsearch.search(**where, trials=trials, workers=0, geometry="sites", transform="free", **spec)
+    db = out / "papers.db"
+    summary = kcsearch.search(db=db, name=name, trials=trials, workers=0, geometry="sites", transform="free", **spec)
     tried = {"trials": summary.trials, "candidates": f"{summary.candidates:,}", "violations": summary.violations}
-    return tried, list(kcsearch.cases(where["db"], search=name, verdict="violation"))
+    return tried, list(kcsearch.cases(db, search=name, verdict="violation"))
 
 
 def draw_case(case, path):
@@ -37,9 +37,17 @@ def draw_case(case, path):
 
 def print_table(rows, turned=False):
     """Dicts with the same keys, one to a row, or with `turned` one to a column."""
-    lines = [list(rows[0]), *([f"{v:.4g}" if isinstance(v, float) else str(v) for v in row.values()] for row in rows)]
+    lines = [list(rows[0])]
+    lines += [[cell(value) for value in row.values()] for row in rows]
     head, *body = zip(*lines, strict=True) if turned else lines
-    print("\n".join(f"| {' | '.join(line)} |" for line in (head, ["---"] * len(head), *body)), end="\n\n", flush=True)
+    rule = ["---"] * len(head)
+    for line in (head, rule, *body):
+        print(f"| {' | '.join(line)} |")
+    print(flush=True)
+
+
+def cell(value):
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
 def axes(**labels):

@@ -13,21 +13,27 @@ SHARES = 0.5, 0.3, 0.2
 
 
 def mean_error(X, labels, gamma, size, repeats, rng):
-    samples = (rng.choice(len(X), size) for _ in range(repeats))
-    extensions = (kcsearch.voronoi_extension(X, rows, labels[rows], (1 + gamma) / 2) for rows in samples)
-    return float(np.mean([kcsearch.clustering_distance(labels, found) for found in extensions]))
+    """The share of the points that the extension of a random sample of this size gets wrong."""
+    errors = []
+    for _ in range(repeats):
+        rows = rng.choice(len(X), size)
+        found = kcsearch.voronoi_extension(X, rows, labels[rows], (1 + gamma) / 2)
+        errors.append(kcsearch.clustering_distance(labels, found))
+    return float(np.mean(errors))
 
 
 @experiment
 def main(quick, out):
-    n, repeats = (300, 10) if quick else (2000, 200)
+    n = 300 if quick else 2000
+    repeats = 10 if quick else 200
     rng = np.random.default_rng(0)
     sizes = [3, 6, 12, 24, 48, 96]
     rows = []
     plot = axes(xlabel="points in the sample", ylabel="mean share of points not recovered", xscale="log")
-    for spacing in (8, 10, 14):
+    for offset in (8, 10, 14):  # of each blob's centre, along an axis of its own
         labels = rng.choice(3, n, p=SHARES)
-        X = (spacing * np.eye(3, 20)[labels] + rng.normal(size=(n, 20))).round(4)
+        centres = offset * np.eye(3, 20)
+        X = (centres[labels] + rng.normal(size=(n, 20))).round(4)
         measured = kcsearch.clusterability(X, labels)
         errors = [mean_error(X, labels, measured["gamma"], size, repeats, rng) for size in sizes]
         rows.append(measured | {f"sample of {size}": error for size, error in zip(sizes, errors, strict=True)})

@@ -28,19 +28,24 @@ def transform(x, labels, rng):
 
 
 def proven(x, k):
+    """The labels of the only optimum."""
     best = kcsearch.solve(x, k)
     assert best.proven and best.unique
     return best.labels
 
 
 def errors(x, k, restarts, rng):
+    """For each row of the table, 1 if its two clusterings differ, and otherwise 0."""
+
     def restarted(points):
-        return kcsearch.kmeans(points[:, None], k, restarts, rng.integers(2**31), init="random").labels
+        seed = rng.integers(2**31)
+        return kcsearch.kmeans(points[:, None], k, restarts, seed, init="random").labels
 
     found = restarted(x)
     best = proven(x, k)
     after = transform(x, found, rng)
-    midpoints = [[(after[found == label].min() + after[found == label].max()) / 2] for label in range(k)]
+    clusters = [after[found == label] for label in range(k)]
+    midpoints = [[(cluster.min() + cluster.max()) / 2] for cluster in clusters]
     pairs = {
         "variant 1: random starts": (found, restarted(after)),
         "variant 2: a start in each cluster": (found, kcsearch.kmeans(after[:, None], k, init=midpoints).labels),
@@ -52,6 +57,7 @@ def errors(x, k, restarts, rng):
 
 
 def column(n, restarts, repeats):
+    """The table's column for n points."""
     rng = np.random.default_rng(n)
     total = Counter()
     for _ in range(repeats):
@@ -67,7 +73,11 @@ def column(n, restarts, repeats):
 @click.option("--restarts", type=int, help='By default 100·k, as we read the paper\'s "100k".')
 @click.option("--repeats", default=10)
 def main(quick, out, sizes, restarts, repeats):
-    columns = [column(100, 20, 1)] if quick else [column(n, restarts, repeats) for n in sizes]
+    if quick:
+        sizes = [100]
+        restarts = 20
+        repeats = 1
+    columns = [column(n, restarts, repeats) for n in sizes]
     print_table(columns, turned=True)
 
 

@@ -20,13 +20,15 @@ def run(*args):
 
 def blobs(n, d, spread):
     """Eight blobs, in pairs of pairs of pairs."""
-    rng, labels = np.random.default_rng(0), np.arange(n) % 8
+    rng = np.random.default_rng(0)
+    labels = np.arange(n) % 8
     centres = sum(20**level * rng.normal(size=(8, d))[labels >> level] for level in range(3))
     return (centres + spread * rng.normal(size=(n, d))).round(6), labels
 
 
 def tasks(large, small, out):
-    family, sampling = ("--alpha", 0.01, "--gamma", 3.01), ("--alpha", 0.1, "--gamma", 1.5)
+    family = ("--alpha", 0.01, "--gamma", 3.01)
+    sampling = ("--alpha", 0.1, "--gamma", 1.5)
     for d in (2, 10, 50):
         X, labels = blobs(large, d, 0.02)
         np.save(out / "labels.npy", labels)
@@ -42,7 +44,8 @@ def tasks(large, small, out):
 
 @experiment
 def main(quick, out):
-    rows, path = [], out / "points.npy"
+    rows = []
+    path = out / "points.npy"
     for name, X, options in tasks(*((200, 40) if quick else (20_000, 2000)), out):
         np.save(path, X)
         if not rows or "--distances" in options:
