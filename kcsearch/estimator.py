@@ -1,7 +1,10 @@
 """The exact solver as a scikit-learn clusterer."""
 
+import math
+import sys
 import warnings
-from numbers import Integral
+from fractions import Fraction
+from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
@@ -17,6 +20,7 @@ from kcsearch.errors import InputError
 from kcsearch.partitions import clusters_of
 
 LARGEST_WEIGHT = 2**53  # floats hold every integer up to here
+SAFE_EXPONENT = 400  # within 2^±400, the square of a difference in the last bit is still a float
 
 
 class ExactKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
@@ -82,6 +86,10 @@ class ExactKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
         """
         if not isinstance(self.n_clusters, Integral) or self.n_clusters < 1:
             raise InputError(f"n_clusters must be a whole number from 1, not {self.n_clusters!r}")
+        if self.timeout is not None and not isinstance(self.timeout, Real):
+            raise InputError(f"timeout must be a number of seconds or None, not {self.timeout!r}")
+        if np.ma.is_masked(X):  # scikit-learn would drop the mask, and we would prove the optimum of what it hides
+            raise InputError("X has masked values; fill them in, or leave out their rows")
         points = validate_data(self, X, dtype="numeric")  # integers and float32 stay as they are, and so exact
         if points.dtype == bool:
             points = points.astype(np.int64)
@@ -98,9 +106,9 @@ class ExactKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
         self.cluster_centers_: Floats = centres[order]
         self.labels_ = np.empty(len(points), np.int64)
         self.labels_[counted] = np.argsort(order)[found.labels]
-        self.labels_[~counted] = cdist(points[~counted], self.cluster_centers_).argmin(axis=1)
-        self.inertia_ = float(found.cost)
-        self.lower_bound_ = float(found.lower_bound)
+        self.labels_[~counted] = _distances(points[~counted].astype(float), self.cluster_centers_).argmin(axis=1)
+        self.inertia_ = _as_float(found.cost)
+        self.lower_bound_ = _as_float(found.lower_bound)
         self.proven_ = bool(found.proven)
         self.unique_ = found.unique
         self._n_features_out = self.n_clusters
@@ -124,7 +132,7 @@ class ExactKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
         -------
         ndarray of shape (n_samples,)
         """
-        return self._distances(X).argmin(axis=1)
+        return self._to_centres(X).argmin(axis=1)
 
     def transform(self, X: ArrayLike) -> Floats:
         """The distance from each point to each centre.
@@ -137,7 +145,7 @@ class ExactKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
         -------
         ndarray of shape (n_samples, n_clusters)
         """
-        return self._distances(X)
+        return self._to_centres(X)
 
     def score(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
         """Minus the inertia of these points about the fitted centres, so that higher is better.
@@ -153,13 +161,24 @@ class ExactKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
         -------
         float
         """
-        nearest = self._distances(X).min(axis=1)
+        nearest = self._to_centres(X).min(axis=1)
         return -float(_whole_weights(sample_weight, len(nearest)) @ nearest**2)
 
-    def _distances(self, X: ArrayLike) -> Floats:
+    def _to_centres(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)
         points = validate_data(self, X, dtype=np.float64, reset=False)
-        return cdist(points, self.cluster_centers_)  # by differences, which stay accurate far from the origin
+        return _distances(points, self.cluster_centers_)
+
+
+def _distances(points: Floats, centres: Floats) -> Floats:
+    """By differences, which stay accurate far from the origin, and in a unit whose squares floats can hold."""
+    _, exponent = math.frexp(np.abs(centres).max())
+    exponent = exponent if abs(exponent) > SAFE_EXPONENT else 0
+    return np.ldexp(cdist(np.ldexp(points, -exponent), np.ldexp(centres, -exponent)), exponent)
+
+
+def _as_float(cost: Fraction) -> float:
+    return float(cost) if cost <= sys.float_info.max else math.inf
 
 
 def _whole_weights(given: ArrayLike | None, n: int) -> NDArray[np.int64]:

@@ -56,3 +56,17 @@ def test_it_says_when_its_time_ran_out():
         model = ExactKMeans(5, timeout=0).fit(X)
     assert not model.proven_
     assert 0 <= model.lower_bound_ < model.inertia_ == pytest.approx(inertia(X, model.labels_, np.ones(200)))
+
+
+@pytest.mark.parametrize(("unit", "cost"), [(1e-200, 0), (1e200, np.inf)])
+def test_it_predicts_its_own_labels_where_squares_leave_the_range_of_floats(unit, cost):
+    X = np.array([[0], [1], [10], [11]]) * unit
+    model = ExactKMeans(2).fit(X)
+    assert model.proven_ and model.inertia_ == cost
+    assert model.predict(X).tolist() == model.labels_.tolist() == [0, 0, 1, 1]
+    assert model.transform(X)[0] / unit == pytest.approx([0.5, 10.5])
+
+
+def test_it_proves_nothing_of_masked_values():
+    with pytest.raises(ValueError, match="masked"):
+        ExactKMeans(2).fit(np.ma.masked_equal([[0], [1], [5], [-999]], -999))
