@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from typing import Any, TypedDict
 
 from sqlalchemy import ColumnElement, Connection, Double, cast, or_, select
@@ -94,6 +94,8 @@ def conditions(connection: Connection, filters: Filters) -> Iterator[ColumnEleme
     for name, value in filters.items():
         if name not in FILTERS:
             raise InputError(f"there is no filter {name!r}; choose from {', '.join(FILTERS)}")
+        if name in SPANS and isinstance(value, Sized) and len(value) == 0:
+            raise InputError(f"{name} is empty, so no case could match; leave it out to allow any")
         if not is_set(value):
             continue
         if name in SPANS:

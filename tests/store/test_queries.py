@@ -215,3 +215,9 @@ def test_queries_load_nothing_heavy(tmp_path):
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
     assert "sqlalchemy" in imports
     assert not {"ray", "numba", "optuna", "alembic", "scipy", "pydantic", "numpy"} & set(imports)
+
+
+def test_an_empty_list_of_shapes_does_not_mean_all(tmp_path):
+    store_cases([made_up(0)], tmp_path / "a.db")
+    with pytest.raises(InputError, match="k is empty"):
+        kcsearch.list_cases(tmp_path / "a.db", k=[])
