@@ -76,7 +76,10 @@ def parse_claim(text: str, where: str) -> Claim:
         return Claim(where, stated, _case(Record.model_validate(stated)))
     except ValidationError as error:
         first = error.errors()[0]
-        cause = " ".join([*map(str, first["loc"]), first["msg"]])
+        place = ".".join(map(str, first["loc"]))
+        cause = f"{place}: {first['msg']}" if place else "each line must be one JSON object"
+    except json.JSONDecodeError as error:
+        cause = f"each line must be one JSON object, as `export` writes it ({error.msg} at column {error.colno})"
     except (ValueError, RecursionError) as error:
         cause = str(error)
     raise InputError(f"{where}: not a case: {cause}")

@@ -179,6 +179,13 @@ def test_the_line_that_is_not_a_case_is_named(cli, record, change):
     assert result.stderr.count("\n") == 1
 
 
+@pytest.mark.parametrize("indent", [None, 1])
+def test_a_json_array_is_refused_with_the_form_that_is_wanted(cli, record, indent):
+    result = cli("verify", "-", input=json.dumps([record], indent=indent))
+    assert result.exit_code == 2
+    assert "each line must be one JSON object" in result.stderr
+
+
 def test_nothing_passes_without_a_proof(cli, record):
     texts = ("", "\n\n", "{", "[]", b"\xff\0", "[" * 10**5)
     assert {cli("verify", "-", input=text).exit_code for text in texts} == {2}
