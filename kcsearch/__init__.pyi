@@ -25,7 +25,6 @@ from .measures.clusterability import voronoi_extension as voronoi_extension
 from .measures.hypothesis import Bound as Bound
 from .measures.hypothesis import Hypothesis as Hypothesis
 from .points import read_points as read_points
-from .proof.certificates import certify as certify
 from .proof.separation import separation as separation
 from .reporting.page import report as report
 from .reporting.plot import plot_case as plot_case
@@ -33,6 +32,7 @@ from .shrinking.passes import shrink as shrink
 from .shrinking.passes import shrink_case as shrink_case
 from .space.layout import Layout as Layout
 from .store.case_files import write_csv as write_csv
+from .store.certifying import certify as certify
 from .store.merge import import_cases as import_cases
 from .store.queries import cases as cases
 from .store.queries import export as export

@@ -33,6 +33,11 @@ def test_the_checker_confirms_an_export_and_import_takes_it(cli, db):
     assert "certificate" not in cli("export", "--db", "b.db").stdout
 
 
+def test_certify_takes_a_case_or_its_id(db):
+    case = judge(*SQUARE, 2)
+    assert kcsearch.certify(case.id, db)["certificate"] == kcsearch.certify(case)["certificate"]
+
+
 def test_a_case_without_a_certificate_is_still_exported(cli, db):
     square = judge(*SQUARE, 2)
     false = replace(square, before=2 * square.before, labels_before=square.labels_after)

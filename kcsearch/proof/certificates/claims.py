@@ -17,47 +17,13 @@ FALLBACK_SHARE = 0.25  # of the timeout: the extra time for a lower bound, when 
 Report = Callable[[str], object]
 
 
-def certify(case: Case, *, timeout: float | None = 60, progress: Report | None = None) -> dict[str, Any]:
-    """A case with the certificate of its verdict, as `export --checker` writes it.
-
-    Parameters
-    ----------
-    case : Case
-        Any case. One that is `unproven` gets no certificate.
-    timeout : float or None
-        Seconds for each side. One that takes longer is left out of the certificate, and stays undecided.
-    progress : callable, optional
-        Gets a line of text about once a second.
-
-    Returns
-    -------
-    dict
-        Plain values for `json.dumps`: those of `Case.to_json`, and `certificate`.
-
-    Raises
-    ------
-    RunError
-        If a partition turns up that is cheaper than one of the case's optima.
-
-    Examples
-    --------
-    >>> import kcsearch
-    >>> case = kcsearch.check([0, 1, 10, 11], [0, 1, 20, 21], k=2)
-    >>> kcsearch.certify(case)["certificate"]["before"]["rule"]
-    'enumeration'
-    """
-    if case.verdict == "unproven":
-        return case.to_json()
-    return case.to_json() | {"certificate": case_certificate(case, timeout, progress)}
-
-
 def case_certificate(case: Case, timeout: float | None, progress: Report | None = None) -> dict[str, Any]:
     """The certificate of a case.
 
     Parameters
     ----------
     case, timeout, progress
-        As for `certify`.
+        As for `kcsearch.certify`.
 
     Returns
     -------
