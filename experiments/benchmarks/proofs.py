@@ -23,7 +23,7 @@ from experiments.benchmarks import scip
 from kcsearch.proof.solver.portfolio import Optimum
 
 AGREEMENT = 1e-7  # relative; some published costs have more digits than their data
-RING_POINTS = 120
+RING_POINTS = 280
 PEER_SECONDS = 120
 PEERS: dict[str, Callable[[Any, Any, int], Any]] = {  # each returns labels
     "ckwrap": lambda module, x, k: module.ckmeans(x, k).labels,
@@ -85,15 +85,15 @@ def beside_scip(timeout: float) -> None:
 
 
 @main.command()
-@click.option("-n", default=RING_POINTS, help="The number of points; the time grows quickly with it.")
+@click.option("-n", default=RING_POINTS, help="The points of each ring; the time grows quickly with it.")
 def workers(n: int) -> None:
     """One long proof, of three noisy rings at k=4, in this process and on two workers. Ray's start is timed."""
-    angles = np.arange(n) * 2 * np.pi * 3 / n
-    radii = np.repeat([1, 5, 10], n // 3 + 1)[:n, None]
-    X = radii * np.column_stack([np.cos(angles), np.sin(angles)]) + np.random.default_rng(0).normal(0, 0.1, (n, 2))
+    angles = np.arange(n) * 2 * np.pi / n
+    ring = np.column_stack([np.cos(angles), np.sin(angles)])
+    X = np.concatenate([ring, 5 * ring, 10 * ring]) + np.random.default_rng(0).normal(0, 0.05, (3 * n, 2))
     _header("workers", "cost", "gap", "work", "seconds")
     for count in (0, 2):
-        found, seconds = _timed(kcsearch.solve, X.round(4), 4, timeout=None, workers=count)
+        found, seconds = _timed(kcsearch.solve, X.round(4), 4, timeout=300, workers=count)
         _row(count, f"{float(found.cost):.10g}", _gap(found), found.work, seconds)
 
 

@@ -21,8 +21,10 @@ STALL = 1.5  # a node has stalled when its gap is within this factor of the rela
 ROUNDS = 120  # or after so many rounds; it seldom needs half of them
 EARLY_ROUNDS = 6  # within these, the root starts again from any better incumbent
 SLICE_WORK = 60_000_000  # after this the node pauses, so that a checkpoint can hold it
-REFINEMENT = 4  # a root that has stalled goes on with this many times the groups,
-REFINED_ENOUGH = 0.7  # unless the last refinement left more than this share of the gap
+REFINEMENT = 2.5  # a root that has stalled goes on with about this many times the groups,
+REFINED_ENOUGH = 0.9  # unless the last refinement left more than this share of the gap
+TRUST = 0.1  # of its value: how far a dual may at first move from its parent's
+ROOT_TRUST = 0.2  # or from that of a coarser group
 MAX_GROUPS = 6000
 MAX_PAIRS = 100_000_000  # groups³ / k², in proportion to which a Newton step adds up its equations
 MAX_FACTORING = 20_000_000_000  # operations with which it factors them
@@ -67,7 +69,7 @@ class NodeSolver:
         self.problem = problem
         self.start = start
         self.is_root = is_root
-        self.relaxation = Relaxation(problem, regions, start)
+        self.relaxation = Relaxation(problem, regions, start, ROOT_TRUST if is_root else TRUST)
         self.best: DualBound | None = None
         self._first_start = start
         self._first_cost = problem.incumbent.cost
@@ -185,7 +187,8 @@ class NodeSolver:
         """Ask for more groups if they may be what holds the bound down. Returns whether it did."""
         if not self._can_refine() or self.start.gap >= REFINED_ENOUGH * self._first_start.gap:
             return False
-        most = _most_groups(self.problem)
-        groups = REFINEMENT * self.start.groups
-        self.start = self.start._replace(groups=groups if 2 * groups < most else most)
+        groups = _most_groups(self.problem)  # the steps are counted from the top, so that the dearest is taken once
+        while groups / REFINEMENT > 1.4 * self.start.groups:
+            groups = int(groups / REFINEMENT)
+        self.start = self.start._replace(groups=groups)
         return True

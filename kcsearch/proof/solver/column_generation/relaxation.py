@@ -19,7 +19,6 @@ from kcsearch.proof.solver.problem import Problem
 from kcsearch.rounding import TINY
 
 # These are tuned on the benchmarks. No proof depends on them.
-TRUST = 0.1  # of its value: how far a dual may at first move from a warm start
 UPSET = 0.03  # of a cluster's cost: the gap that a new cut opens at first, however small the parent's was
 MAX_STARTS = 20_000  # of the local search, in one round
 SEARCH_SHARE = 1 / 30  # of the work of exact pricing, which each round spends on local search in order to avoid it
@@ -50,9 +49,11 @@ class Relaxation:
         Where the centres lie. No count is 0.
     start
         Where to start.
+    trust
+        The share of its value by which a dual may at first move from a warm start.
     """
 
-    def __init__(self, problem: Problem, regions: Regions, start: WarmStart) -> None:
+    def __init__(self, problem: Problem, regions: Regions, start: WarmStart, trust: float) -> None:
         self.problem = problem
         self.regions = regions
         self.Y = problem.frame.Y[problem.distinct.rows]
@@ -60,7 +61,7 @@ class Relaxation:
         self._random = np.random.default_rng(0)
         self._rounds = 0
         labels = problem.incumbent.labels[problem.distinct.rows]
-        self.groups = DualGroups(self.Y, labels, start.groups, *self._dual_range(labels, start))
+        self.groups = DualGroups(self.Y, labels, start.groups, *self._dual_range(labels, start, trust))
         clusters = np.concatenate([start.clusters, pack(labels == np.arange(problem.k)[:, None])])
         self.master = self._new_master(clusters, start)
         self.clusters = clusters[:0]  # these three have a row for each cluster of the master
@@ -144,7 +145,7 @@ class Relaxation:
         """Where to branch."""
         return choose_split(self.regions, self.master.regions, self._centers, self._masses, self.master.usage)
 
-    def _dual_range(self, labels: Labels, start: WarmStart) -> tuple[Floats, Floats]:
+    def _dual_range(self, labels: Labels, start: WarmStart, trust: float) -> tuple[Floats, Floats]:
         """The middle of the first range of each dual, and half its width.
 
         Duals that prove a partition optimal lie between each point's costs at its own centre and at the next. The
@@ -153,7 +154,7 @@ class Relaxation:
         cutoff = self.problem.cutoff()
         average = cutoff / len(self.Y)
         if len(start.duals):
-            return start.duals, TRUST * (start.duals + average / 10)
+            return start.duals, trust * (start.duals + average / 10)
         own, other = nearest_two(self.Y, labels, heuristics.incumbent_centers(self.problem))
         low = own * self.weights
         high = np.clip(other * self.weights, low, low + cutoff)
