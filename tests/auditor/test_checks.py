@@ -14,7 +14,7 @@ from kcsearch.fixtures.contract.examples import Example
 from kcsearch.fixtures.contract.iterations import check_iterations
 from kcsearch.fixtures.contract.results import check_result
 from kcsearch.fixtures.contract.subject import printed_test
-from tests.auditor import design_slips, option_slips, slips
+from tests.auditor import bounds_slips, design_slips, option_slips, slips
 from tests.auditor.in_process import all_groups, first_fault, subject_of
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -46,6 +46,7 @@ EXPECTED = [
     (option_slips, "later_draws_unweighted", "by its seeding", "seeding+weights"),
     (option_slips, "draws_in_the_given_type", "by its seeding", "seeding+uint8"),
     (option_slips, "draws_by_stored_entries", "by its seeding", "seeding+sparse"),
+    (bounds_slips, "worst_candidate", "draws", "seeding"),
     (option_slips, "one_iteration_too_many", "iterations", "iterations"),
     (option_slips, "stale_labels_at_the_cap", "cap", "nearest+cap"),
     (option_slips, "refills_at_one_point", "refills", "refill"),
@@ -53,7 +54,7 @@ EXPECTED = [
     (option_slips, "sums_wrap_around", "uint8", "means+uint8"),
     (option_slips, "drops_empty_rows", "sparse", "labels+sparse"),
     (option_slips, "numbers_vary", "repeats", "numbering"),
-    (option_slips, "line_epsilon_in_comparison", "optima", "optimum"),
+    (option_slips, "line_float32_costs", "optima", "optimum"),
 ]
 
 
