@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python3.14
 BIN = .venv/bin
 
 .PHONY: search test lint install

@@ -1,5 +1,5 @@
 # From the root of the repository: docker build -f docker/Dockerfile -t kcsearch:0.3.0 .
-FROM python:3.11-slim
+FROM python:3.14-slim
 
 RUN useradd --create-home --uid 1000 kcsearch
 

@@ -114,5 +114,5 @@ def is_database(path: Path) -> bool:
 def _same_file(first: Path, second: Path) -> bool:
     try:
         return first.samefile(second)
-    except (OSError, ValueError):  # one is yet to be made, or is no path at all, as a URL is not
+    except OSError, ValueError:  # one is yet to be made, or is no path at all, as a URL is not
         return "\0" not in str(second) and os.path.realpath(first) == os.path.realpath(second)

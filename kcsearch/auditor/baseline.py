@@ -63,7 +63,7 @@ class Baseline:
             findings = saved["broken"] + [old for old in saved.get("tolerated", []) if "id" not in old]
             failures = {kind: set(map(int, text.split())) for kind, text in saved.get("failures", {}).items()}
             return cls(list(map(Known.from_json, findings)), rates, saved.get("corpus"), saved.get("inputs"), failures)
-        except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
+        except ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError:
             raise InputError(f"{path} is not the JSON of an audit") from None
 
     def regressions(self, audit: Audit) -> list[str]:

@@ -108,7 +108,7 @@ class Runner:
             self._connection.send(request)
             if self._connection.poll(patience):
                 return self._connection.recv()
-        except (EOFError, ConnectionError):
+        except EOFError, ConnectionError:
             self.deaths += 1
             with suppress(subprocess.TimeoutExpired):  # so that the exit code is its own, and not that of our signal
                 assert self._process is not None

@@ -11,7 +11,6 @@ Their exact costs then settle the claim. Whatever a certificate holds, it can on
 The page docs/certificate-format.md of kcsearch specifies the format, and proves each rule sound.
 """
 
-# ruff: noqa: B905
 from __future__ import annotations
 
 import argparse

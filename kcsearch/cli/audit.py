@@ -57,7 +57,7 @@ def audit(
     try:
         report = kcsearch.audit(target, waive=dict(waive), progress=_progress_printer(), **options)
         _write(report, form, save_baseline, junit)
-    except (InputError, RunError, OSError, MemoryError):
+    except InputError, RunError, OSError, MemoryError:
         raise
     except Exception as error:  # Python would exit with 1, which CI takes for a finding
         raise RunError(f"the audit itself failed, which says nothing of the target: {error!r}") from error

@@ -1,13 +1,11 @@
 """The options that several commands share."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from kcsearch.fields import MEASURES
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 SECONDS = click.FloatRange(min=0)
 
@@ -47,7 +45,7 @@ _FILTERS = [
 ]
 
 
-def filter_options(command: F) -> F:
+def filter_options[F: Callable[..., Any]](command: F) -> F:
     """The filters of `list`. Take them as `**filters`, and pass them on to `kcsearch.cases`."""
     for option in reversed(_FILTERS):
         command = option(command)

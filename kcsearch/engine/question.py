@@ -4,7 +4,7 @@ Values put all results on one scale. A success is worth its objective's value, w
 falls short of a hypothesis, or that has too many points, lies between `NEAR` and 0. Any other miss lies below.
 """
 
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,8 +21,6 @@ LEAST_MARGIN = 1e-5  # a thinner one is a tie that rounding tipped
 NEAR = -0.001
 WORST = -1.0
 
-Size = TypeVar("Size", float, Floats)
-
 
 class Shortfall(NamedTuple):
     """How a case fails to be what was asked."""
@@ -36,7 +34,7 @@ def violates(candidate: Candidate) -> bool:
     return candidate.margin > LEAST_MARGIN
 
 
-def near_miss(shortfall: Size) -> Size:
+def near_miss[Size: (float, Floats)](shortfall: Size) -> Size:
     """The value of a violation that falls short by so much."""
     return NEAR * shortfall / (1 + shortfall)
 

@@ -123,7 +123,7 @@ def solver_on(executor: Executor, checkpoints: Path | None) -> Callable[..., Opt
 def _whole_weights(weights: ArrayLike, n: int) -> Labels | None:
     try:
         values = np.asarray(weights, dtype=float)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         values = np.empty(0)
     if values.shape != (n,) or not (values >= 1).all() or (values != np.rint(values)).any():
         raise InputError(f"weights must be {n} positive whole numbers, one for each point")

@@ -6,12 +6,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, Protocol, cast
 
 import numba
 import numpy as np
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 _ROOT = Path(__file__).parents[2]
 _IMPORT = re.compile(r"^from (kcsearch[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
@@ -38,10 +36,16 @@ def _source_digest(file: Path) -> str:
     return hashlib.sha256(b"".join(reached.read_bytes() for reached in files)).hexdigest()
 
 
-def _compiler(**options: Any) -> Callable[[F], F]:
+class Compiler(Protocol):
+    """A decorator that keeps the signature of its function."""
+
+    def __call__[F: Callable[..., Any]](self, function: F) -> F: ...
+
+
+def _compiler(**options: Any) -> Compiler:
     options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
-    def compile_lazily(function: F) -> F:
+    def compile_lazily[F: Callable[..., Any]](function: F) -> F:
         kernel = numba.njit(**options)(function)
         with suppress(RuntimeError):  # with no writable folder, every process compiles for itself
             kernel.enable_caching()

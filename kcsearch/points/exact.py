@@ -124,7 +124,7 @@ def fault(cell: str) -> str | None:
     shown = repr(cell if len(cell) < 30 else cell[:27] + "...")
     try:
         return None if WITHIN_LIMITS.create_decimal(cell.strip()).is_finite() else f"{shown} is not a finite number"
-    except (decimal.Overflow, decimal.Subnormal):
+    except decimal.Overflow, decimal.Subnormal:
         return f"{shown} has an exponent past the limit of ±{MAX_EXPONENT}"
     except decimal.Inexact:
         return f"{shown} has more than {MAX_DIGITS} digits"

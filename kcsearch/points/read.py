@@ -271,7 +271,7 @@ def _parse(cells: list[str], width: int, mark: str = ".", has_thousands: bool = 
     plain = text.split("\0")
     try:
         flat = exact.from_text(plain)
-    except (ValueError, ArithmeticError):
+    except ValueError, ArithmeticError:
         at, cause = next((at, cause) for at, cause in enumerate(map(exact.fault, plain)) if cause)
         if "," in plain[at]:
             cause = f"{cells[at][:30]!r} is not a number with the decimal mark {mark!r} (--decimal sets it)"

@@ -159,7 +159,7 @@ def _marks(X: Floats, spot_of: Labels, gamma: Labels, moved: NDArray[np.bool_]) 
     dot = np.clip(70 / np.sqrt(len(counts)), 2.5, 10)
     heap = 12 + 5 * np.floor(np.log10(counts)) + 14 * np.sqrt(counts / len(X))
     columns = *means(X, spot_of).T, counts, gamma[first], moved[first], np.where(counts == 1, dot, heap)
-    return list(map(Mark, *(column.tolist() for column in columns)))
+    return list(map(Mark, *(column.tolist() for column in columns), strict=True))
 
 
 def _in_drawing_order(marks: list[Mark], max_dots: int) -> list[Mark]:

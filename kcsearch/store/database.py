@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
+from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, inspect
 from sqlalchemy.exc import DBAPIError, OperationalError
@@ -19,8 +19,6 @@ from kcsearch.store.location import Location, file_of, locate, shown
 from kcsearch.store.postgresql import connection_failure, postgresql_engine
 from kcsearch.store.sqlite import is_writable, sqlite_engine
 from kcsearch.store.tables import REVISION, VERSION_TABLE
-
-T = TypeVar("T")
 
 OUTAGE_SECONDS = 120  # how long a write waits for the server to come back; a restart or a failover takes less
 RETRY_SECONDS = 0.5
@@ -75,7 +73,7 @@ class Writer:
                 self.close()
                 raise
 
-    def transact(self, work: Callable[[Connection], T]) -> T:
+    def transact[T](self, work: Callable[[Connection], T]) -> T:
         """Run `work` in one transaction, and again after an outage. It must be safe to repeat after its commit."""
         deadline = None
         with _plain_errors(self.name):

@@ -145,7 +145,7 @@ def found_by(search_id: int) -> ColumnElement[bool]:
 def _bounded(name: str, value: Any) -> ColumnElement[bool]:
     try:
         number = float(value)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         number = math.nan
     if math.isnan(number):
         raise InputError(f"{name} must be a number, not {value!r:.40}")

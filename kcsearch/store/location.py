@@ -50,7 +50,7 @@ def locate(db: Location) -> URL:
     text = text.strip()
     try:
         url = make_url(text)
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         raise InputError(_MALFORMED) from None
     if _SQLITE.match(text) and not PASSWORD_KEY.search(text) and not is_connection_string(url.database or ""):
         return _file_url(url.database or "")

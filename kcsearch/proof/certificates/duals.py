@@ -164,7 +164,7 @@ class TreeWriter:
             Fraction(value) * self.scale + int(low)
             for value, low in zip(self.near.frame.origin, self.near.low, strict=True)
         ]
-        place = floor(Fraction(cut) * (self.scale << AXIS_BITS) + sum(map(mul, self.axes[axis], origin)))
+        place = floor(Fraction(cut) * (self.scale << AXIS_BITS) + sum(map(mul, self.axes[axis], origin, strict=True)))
         if self.near.X is self.problem.X:
             return place
         narrowed, original = (

@@ -152,7 +152,7 @@ def _accepted(
             except OutOfSteps:
                 series.append(chain([proof], proofs))
                 return
-            except (Wrong, Undecided):
+            except Wrong, Undecided:
                 if deadline.left() == 0:
                     return
 

@@ -69,7 +69,7 @@ def semidefinite_proof(problem: Problem, work: float, deadline: Deadline) -> Mad
     return Made({"rule": "semidefinite", "tree": top.to_json()}, bound, can_go_on)
 
 
-def _grow(problem: Problem, top: Branch) -> Generator[float, None, None]:
+def _grow(problem: Problem, top: Branch) -> Generator[float]:
     """Visits the nodes, lowest bound first, until all are settled or one gives up."""
     tickets = count()
     queue = [(Fraction(0), next(tickets), tree.root(problem), top)]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from fractions import Fraction
 from math import inf, sqrt
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from kcsearch.arrays import Labels
 from kcsearch.proof.solver.problem import Problem, Steps
@@ -15,7 +15,6 @@ EVEN_WORK = 4_000_000  # after this, a method whose lower bound lags behind the 
 MAX_LAG = 16  # but never fewer by more than this factor, since a bound can leap
 
 Method = Callable[[Problem], Steps]
-Result = TypeVar("Result")
 
 
 class Turn(NamedTuple):
@@ -66,7 +65,7 @@ def take_turns(problem: Problem, turns: Sequence[Turn]) -> Generator[float, None
             unfinished.close()  # a tree search saves its checkpoint now
 
 
-def within(steps: Generator[float, None, Result], budget: float) -> Generator[float, None, Result | None]:
+def within[Result](steps: Generator[float, None, Result], budget: float) -> Generator[float, None, Result | None]:
     """Go on with some steps until they end, and return their result; or return None after `budget` work."""
     while budget > 0:
         try:

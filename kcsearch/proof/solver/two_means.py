@@ -157,7 +157,7 @@ class ConeSearch:
             return None
         return _halves(np.column_stack([cones[alive, :-1], bounds[alive]]))
 
-    def cost_splits(self) -> Generator[float, None, None]:
+    def cost_splits(self) -> Generator[float]:
         """Update the incumbent with each noted split that may be optimal."""
         problem = self.problem
         seen = set()

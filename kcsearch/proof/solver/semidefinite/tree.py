@@ -130,7 +130,7 @@ def _groups(problem: Problem, node: Node, unit: Fraction) -> Groups:
     return Groups(means(points, node.groups, weights), np.bincount(node.groups, weights).astype(float), total)
 
 
-def _round(relaxation: Relaxation) -> Generator[float, None, None]:
+def _round(relaxation: Relaxation) -> Generator[float]:
     """Runs the iterations of a round, and notes the bound."""
     size, rank = relaxation.embedding.shape
     each = 100 + size * size * (0.004 + 0.0001 * rank) + size * rank * rank * 0.0012 + 0.006 * len(relaxation.node.cuts)
