@@ -1,11 +1,11 @@
 """The best case of each cell, beside what tells whether to go on: its bound, its effort, and when it last improved."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Any, Unpack
 
-from sqlalchemy import Connection, Integer, Row, column, func, select, tuple_, values
+from sqlalchemy import Connection, Row, func, select
 
 from kcsearch.bounds import most_moved
 from kcsearch.store.database import reading
@@ -13,10 +13,9 @@ from kcsearch.store.effort import Cell, Effort, effort_by_cell
 from kcsearch.store.filters import SPANS, Filters, as_names, conditions, find_search, is_set, within
 from kcsearch.store.location import Location
 from kcsearch.store.queries import LIST_KEYS, LISTED, fetch, pick_ids
-from kcsearch.store.tables import cases, cells
+from kcsearch.store.tables import cases, cells, searches
 
 MOST_CELLS = 100_000  # of a search with more, only those that hold a case are compared with their bounds
-CELLS_PER_QUERY = 2000  # each takes four of the 32,766 parameters that SQLite allows
 BY_MOVED = ("best", "moved", "share")  # the orders that rank the cases of a cell by the points moved
 RECORD_KEYS = (
     *LIST_KEYS,
@@ -30,7 +29,10 @@ RECORD_KEYS = (
 )
 
 _SHAPE = (cases.c.n, cases.c.d, cases.c.k)
-_WITH_ORIGIN = LISTED.add_columns(cases.c.trial, cases.c.cell_trials, cases.c.stored)
+_ORIGIN = select(
+    *(cases.c[name] for name in ("id", "n", "d", "k", "moved", "trial", "cell_trials", "stored")),
+    searches.c.name.label("search"),
+).outerjoin_from(cases, searches)
 
 
 def records(db: Location = None, *, sort: str = "best", **filters: Unpack[Filters]) -> list[dict[str, Any]]:
@@ -80,8 +82,13 @@ def search_cells(connection: Connection, search: Row[Any]) -> dict[str, Any]:
     spec = json.loads(search.spec)
     # A case that is hard for k-means need not be a violation.
     verdicts = ["violation", "consistent"] if search.sort == "hit_rate" else ["violation"]
-    rows = _records(connection, search.sort or "best", Filters(search=search.name, verdict=verdicts))
-    moved = {_cell_of(row): row["moved"] for row in rows}
+    filters = Filters(search=search.name, verdict=verdicts)
+    if search.sort is None or search.sort in BY_MOVED:
+        found = _first_to_move(connection, filters)
+    else:
+        found = fetch(connection, _ORIGIN, pick_ids(connection, filters, search.sort, None, _SHAPE))
+    firsts = {_cell_of(row): row for row in found}  # of a cell's rows, the last moves most
+    moved = {cell: row["moved"] for cell, row in firsts.items()}
     count = _count_cells(spec)
     at_bound = None
     if spec.get("objective") == "moved":
@@ -89,25 +96,29 @@ def search_cells(connection: Connection, search: Row[Any]) -> dict[str, Any]:
         at_bound = sum(moved.get(cell, 0) >= most_moved(*cell) for cell in shapes)
 
     trials = sum(spent.trials for spent in effort_by_cell(connection, [cells.c.search_id == search.id]).values())
-    own = [row for row in rows if row["improved_by"] == search.name and row["improved_trial"] is not None]
-    last = max(own, key=lambda row: row["improved_trial"], default=None) if search.sort else None
+    own = [row for row in firsts.values() if row["search"] == search.name and row["trial"] is not None]
+    last = max(own, key=lambda row: row["trial"], default=None) if search.sort else None
     return {
         "cells": count,
         "cells_at_bound": at_bound,
-        "improved": last["improved"] if last else None,
-        "trials_since": max(trials - last["improved_trial"] - 1, 0) if last else None,
+        "improved": _in_utc(last["stored"]) if last else None,
+        "trials_since": max(trials - last["trial"] - 1, 0) if last else None,
     }
 
 
 def _records(connection: Connection, sort: str, filters: Filters) -> list[dict[str, Any]]:
     ids = pick_ids(connection, filters, sort, None, _SHAPE)
     rows = sorted(map(dict, fetch(connection, LISTED, ids)), key=_cell_of)
-    firsts = _first_to_reach(connection, rows, sort, filters)
+    if sort in BY_MOVED:
+        found = _first_to_move(connection, filters)
+    else:
+        found = fetch(connection, _ORIGIN, (row["id"] for row in rows))
+    firsts = {(_cell_of(row), row["moved"]): row for row in found}
     overall = effort_by_cell(connection)
     chosen = _effort(connection, filters)
     for row in rows:
         cell = _cell_of(row)
-        first = firsts[cell]
+        first = firsts[cell, row["moved"]]
         spent = chosen.get(cell, Effort())
         since = overall.get(cell, Effort()).trials - (first["cell_trials"] or 0)
         row["bound"] = most_moved(*cell)
@@ -120,23 +131,14 @@ def _records(connection: Connection, sort: str, filters: Filters) -> list[dict[s
     return rows
 
 
-def _first_to_reach(connection: Connection, rows: list[dict[str, Any]], sort: str, filters: Filters) -> dict[Cell, Any]:
-    """The origin of the first case of each cell that was as good as its record.
+def _first_to_move(connection: Connection, filters: Filters) -> Iterable[Any]:
+    """The origin of the first case of each cell and each number of points moved, the fewest moved first.
 
-    Where the points moved come first, a search goes on making its record a little stronger, which does not count.
+    A search goes on making its record a little stronger, which does not count as an improvement.
     """
-    ids = [row["id"] for row in rows]
-    if sort in BY_MOVED:
-        ids = []
-        matching = list(conditions(connection, filters))
-        for start in range(0, len(rows), CELLS_PER_QUERY):
-            reached = [(*_cell_of(row), row["moved"]) for row in rows[start : start + CELLS_PER_QUERY]]
-            # As a table and not a list, which PostgreSQL would go through for each case.
-            table = values(*(column(name, Integer) for name in ("n", "d", "k", "moved"))).data(reached).cte()
-            as_good = tuple_(*_SHAPE, cases.c.moved).in_(select(table))
-            earliest = select(func.min(cases.c.serial)).where(as_good, *matching).group_by(*_SHAPE)
-            ids += connection.scalars(select(cases.c.id).where(cases.c.serial.in_(earliest.correlate(None))))
-    return {_cell_of(row): row for row in fetch(connection, _WITH_ORIGIN, iter(ids))}
+    earliest = select(func.min(cases.c.serial)).where(*conditions(connection, filters))
+    earliest = earliest.group_by(cases.c.moved, *_SHAPE).correlate(None)
+    return connection.execute(_ORIGIN.where(cases.c.serial.in_(earliest)).order_by(cases.c.moved)).mappings()
 
 
 def _cell_of(row: Mapping[str, Any]) -> Cell:

@@ -45,7 +45,7 @@ def sqlite_engine(path: Path, write: bool) -> Engine:
 
     def connect() -> sqlite3.Connection:
         uri = f"{path.as_uri()}?{mode}"
-        connection = sqlite3.connect(uri, LOCK_SECONDS, uri=True, isolation_level=None, check_same_thread=False)
+        connection = sqlite3.connect(uri, timeout=LOCK_SECONDS, uri=True, isolation_level=None, check_same_thread=False)
         try:
             connection.executescript(pragmas)
         except sqlite3.Error:
