@@ -3,20 +3,22 @@
 from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from kcsearch.arrays import Integers, integers
+from kcsearch.arrays import Integers, Whole, integers
 from kcsearch.case import Case
 from kcsearch.checking.repair import Rounding, repair
-from kcsearch.deadline import Deadline, OutOfTime
+from kcsearch.deadline import NEVER, Deadline, OutOfTime
 from kcsearch.errors import InputError
 from kcsearch.measures.statistics import measured
 from kcsearch.partitions import cost
 from kcsearch.points import Columns, Points, PointsLike, common_scale, read_points
 from kcsearch.proof.solver.portfolio import Optimum
 from kcsearch.proof.transform import Miss
-from kcsearch.proof.verdict import Evidence, check_sides, conclude, gather, is_too_late, optimum_of_side, untried
+from kcsearch.proof.verdict import Evidence, check_sides, conclude, gather, optimum_of_side, untried
 from kcsearch.rounding import shown
 
 STATISTICS_SECONDS = 0.5  # past the timeout, so that a small case has its statistics whatever the proofs took
@@ -69,49 +71,69 @@ def check(
         raise InputError("only one side can come from standard input")
     old = read_points(before, columns)
     new = read_points(after, columns)
-    return check_points(old, new, k, exact, Deadline(timeout, progress), Deadline(progress=progress))
-
-
-def check_points(old: Points, new: Points, k: int, exact: bool, deadline: Deadline, for_a_case: Deadline) -> Case:
-    """`check`, on points that have been read.
-
-    Parameters
-    ----------
-    old, new, k, exact
-        As for `check`.
-    deadline
-        If it passes, the case is unproven.
-    for_a_case
-        Even an unproven case holds its points as integers, which take seconds to make from millions of floats. If
-        this passes before then, `OutOfTime` is raised.
-
-    Returns
-    -------
-    Case
-    """
+    deadline = Deadline(timeout, progress)
     gains_dimensions = len(old.whole) == len(new.whole) and old.whole.shape[1] < new.whole.shape[1]
     check_sides(new.whole if gains_dimensions else old.whole, new.whole, k)
-    (X, Y), scale = common_scale([_as_integers(old, for_a_case), _as_integers(new, for_a_case)])
-    padded = _padded(X, Y)
+    _, scale = common_scale([Points(side.whole[:1], side.scale) for side in (old, new)])
+    as_integers = partial(_as_integers, scale=scale, d=new.whole.shape[1])
+    names = new.names if gains_dimensions else old.names
+    column_names = list(names) if names else None
 
     # A side's own numbers are narrower than those on the common scale, and so quicker to work with.
     first = _rescaled(optimum_of_side("before", old.whole, k, None, deadline, None), old.scale / scale)
-    if is_too_late(Y, deadline):
+    try:
+        X = as_integers(old, deadline=deadline)
+        Y = as_integers(new, deadline=deadline)
+    except OutOfTime:
         second = _rescaled(untried(new.whole, first.labels), new.scale / scale)
-        evidence = Evidence(padded, Y, int(k), first, second, miss=None, transform_checked=False)
-    else:
-        evidence = gather(padded, Y, k, work=None, deadline=deadline, first=first)
+        evidence = Evidence(old.whole, new.whole, int(k), first, second, miss=None, transform_checked=False)
+        fields = vars(conclude(evidence, scale=scale)) | {"column_names": column_names}
+        return _LateCase(**fields | {"before": partial(as_integers, old), "after": partial(as_integers, new)})
+
+    evidence = gather(X, Y, k, work=None, deadline=deadline, first=first)
     case = conclude(evidence, scale=scale)
     if case.verdict == "invalid" and evidence.miss and not exact:
         case = _without_rounding(case, evidence, evidence.miss, scale, deadline)
-    names = old.names if padded is X else new.names
-    case = replace(case, column_names=list(names) if names else None)
     deadline.extend(STATISTICS_SECONDS)
-    return measured(case, thorough=True, deadline=deadline)
+    return measured(replace(case, column_names=column_names), thorough=True, deadline=deadline)
 
 
-def _as_integers(points: Points, deadline: Deadline) -> Points:
-    return Points(deadline.by_rows("making the numbers exact", integers, points.whole), points.scale)
+class _MadeOnFirstUse:
+    """An attribute that may be set to a function, which then makes its value when it is first read."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __set__(self, instance: object, value: object) -> None:
+        vars(instance)[self._name] = value
+
+    def __get__(self, instance: object, owner: type) -> Any:
+        if instance is None:
+            return self
+        values = vars(instance)
+        if callable(values[self._name]):
+            values[self._name] = values[self._name]()
+        return values[self._name]
+
+
+class _LateCase(Case):
+    """A case of millions of numbers whose time ran out. Making them Python integers would take seconds more."""
+
+    before: Any = _MadeOnFirstUse()
+    after: Any = _MadeOnFirstUse()
+
+
+def _as_integers(points: Points, scale: Fraction, d: int, deadline: Deadline = NEVER) -> Integers:
+    """The points as multiples of `scale`, with zeros in the dimensions up to d that they lack."""
+    factor = int(points.scale / scale)
+
+    def convert(rows: Whole) -> Integers:
+        X = integers(rows)
+        if factor != 1:
+            X = integers(X.astype(object) * factor)
+        return np.hstack([X, np.zeros((len(X), d - X.shape[1]), X.dtype)])
+
+    return deadline.by_rows("making the numbers exact", convert, points.whole)
 
 
 def _rescaled(found: Optimum, factor: Fraction) -> Optimum:
@@ -119,14 +141,6 @@ def _rescaled(found: Optimum, factor: Fraction) -> Optimum:
     unit = factor**2
     runner_up = None if found.runner_up is None else found.runner_up * unit
     return found._replace(cost=found.cost * unit, lower_bound=found.lower_bound * unit, runner_up=runner_up)
-
-
-def _padded(X: Integers, Y: Integers) -> Integers:
-    """X with zeros in the dimensions that only Y has."""
-    extra = Y.shape[1] - X.shape[1]
-    if extra == 0:
-        return X
-    return np.hstack([X, np.zeros((len(X), extra), X.dtype)])
 
 
 def _without_rounding(invalid: Case, given: Evidence, miss: Miss, scale: Fraction, deadline: Deadline) -> Case:

@@ -7,11 +7,12 @@ import click
 
 import kcsearch
 from kcsearch.cli.cases import show_case
-from kcsearch.cli.common import UNDECIDED, main, say
+from kcsearch.cli.common import UNDECIDED, main, say, show_record
 from kcsearch.cli.options import SECONDS, db_option, format_option
 from kcsearch.cli.reading import reading_options
 
 MOST_FOR_AN_ID = 100_000  # numbers on a side; an id takes seconds for each million, and is of use only in a database
+MOST_AFTER_THE_TIMEOUT = 500_000  # numbers on a side; so many are printed or stored within about two seconds
 
 
 @main.command()
@@ -31,25 +32,27 @@ def check(
     AFTER may have more dimensions, and either file may be - for standard input. It exits with 0 for any proven verdict,
     and with 3 if time runs out.
     """
-    from kcsearch.checking.check import check_points
-    from kcsearch.deadline import Deadline, OutOfTime
-
     if before == after == "-":
         raise click.UsageError("only one side can come from standard input")
+    if db is not None:
+        from kcsearch.store.location import locate
+
+        locate(db)  # so that a slip there fails before the proofs
     old = kcsearch.read_points(before, **reading)
     new = kcsearch.read_points(after, **reading)
-    deadline = Deadline(timeout, say)
-    needs_case = db or form == "json"
-    try:
-        case = check_points(old, new, k, exact, deadline, Deadline(progress=say) if needs_case else deadline)
-    except OutOfTime as activity:
-        click.echo(f"Unproven: time ran out while {activity}.")
+    case = kcsearch.check(old, new, k, timeout=timeout, exact=exact, progress=say)
+    if case.verdict == "unproven" and new.whole.size > MOST_AFTER_THE_TIMEOUT:
+        n, d = new.whole.shape
+        show_record({"verdict": case.verdict, "n": n, "d": d, "k": k, "note": case.note}, form)
+        say("kcsearch: there is no time left to print or store so many points. A longer --timeout may settle it.")
         sys.exit(UNDECIDED)
-    if db:
-        from kcsearch.store.writing import store_cases
+    try:
+        if db is not None:
+            from kcsearch.store.writing import store_cases
 
-        store_cases([case], db)
-    show_case(case, form, with_id=bool(db) or case.before.size <= MOST_FOR_AN_ID)
+            store_cases([case], db)
+    finally:  # a database that fails must not cost the user the verdict
+        show_case(case, form, with_id=db is not None or case.before.size <= MOST_FOR_AN_ID)
     if case.note and form == "json":
         say(f"kcsearch: {case.note}")
     if case.verdict == "unproven":

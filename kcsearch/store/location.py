@@ -88,6 +88,6 @@ def has_password(url: URL) -> bool:
 
 
 def _file_url(path: str) -> URL:
-    if path in ("", ":memory:") or "\0" in path:
+    if path in ("", "-", ":memory:") or "\0" in path:
         raise InputError("the database must be a file, or a URL such as postgresql://USER@HOST/NAME")
     return URL.create("sqlite", database=path)

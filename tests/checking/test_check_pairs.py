@@ -1,9 +1,11 @@
+import pickle
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 import pytest
 
-from kcsearch import InputError, check
+from kcsearch import Case, InputError, check
 from tests import naive
 from tests.proof.examples import SQUARE, arcs, assert_true_violation
 
@@ -135,10 +137,14 @@ def test_a_timeout_must_be_a_time(timeout):
         check(*SQUARE, 2, timeout=timeout)
 
 
-def test_a_large_pair_that_gets_no_time_still_has_true_costs(monkeypatch):
-    monkeypatch.setattr("kcsearch.proof.verdict.PIECE", 10)
+def test_a_large_pair_that_gets_no_time_still_has_true_points_and_costs(monkeypatch):
+    monkeypatch.setattr("kcsearch.deadline.PIECE", 10)
     X = np.random.default_rng(0).normal(size=(100, 5))
-    case = check(X.round(2), X, 4, timeout=0)
+    case = check(X[:, :4].round(2), X, 4, timeout=0)
     assert case.verdict == "unproven"
+    assert callable(vars(case)["after"])  # no time went on integers that nobody has asked for
+    assert pickle.loads(pickle.dumps(case)) == replace(case, note="") == Case.from_json(case.to_json())
+    assert np.array_equal(case.points_before, np.c_[X[:, :4].round(2), np.zeros(100)])
+    assert np.array_equal(case.points_after, X)
     assert case.cost_before == naive.cost(case.before, case.labels_before)
     assert case.cost_after == naive.cost(case.after, case.labels_after)

@@ -33,13 +33,20 @@ def test_check_exit_codes(cli):
     assert result.exit_code == 0 and "invalid" in result.stdout and "points 0 and 1" in result.stdout
 
 
-def test_check_makes_no_huge_case_after_its_timeout_unless_one_is_asked_for(cli, monkeypatch):
-    monkeypatch.setattr("kcsearch.deadline.PIECE", 100)
+def test_check_writes_no_huge_case_after_its_timeout(cli, monkeypatch):
+    monkeypatch.setattr("kcsearch.cli.check.MOST_AFTER_THE_TIMEOUT", 100)
     np.save("x.npy", np.random.default_rng(0).normal(size=(300, 6)))
-    command = "check", "x.npy", "x.npy", "-k", 7, "--timeout", 0
-    table = cli(*command)
-    assert (table.exit_code, table.stdout) == (3, "Unproven: time ran out while making the numbers exact.\n")
-    assert json.loads(cli(*command, "--format", "json").stdout)["verdict"] == "unproven"
+    result = cli("check", "x.npy", "x.npy", "-k", 7, "--timeout", 0, "--format", "json", "--db", "x.db")
+    record = json.loads(result.stdout)
+    assert (result.exit_code, record["verdict"], record["n"]) == (3, "unproven", 300)
+    assert "before" not in record and not Path("x.db").exists()
+
+
+def test_check_gives_its_verdict_even_if_it_cannot_be_stored(cli):
+    Path("x.txt").write_text("0\n1\n9\n")
+    result = cli("check", "x.txt", "x.txt", "-k", 2, "--db", "no-such-folder/x.db")
+    assert result.exit_code == 2 and "Consistent, proven" in result.stdout
+    assert [cli("check", "x.txt", "x.txt", "-k", 2, "--db", slip).exit_code for slip in ("", "-")] == [2, 2]
 
 
 def test_check_gives_costs_and_names_in_the_users_units(cli):
