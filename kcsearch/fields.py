@@ -96,6 +96,8 @@ DERIVED = (
     Declaration("breaks_refinement", bool, True, (Column(),)),
     Declaration("adjusted_rand_index", float, False, (Measure("lowest"),)),
 )
+# No part of the format, but a line that repeats them from a listing must have them right.
+SHAPE = (Declaration("n", int, False), Declaration("d", int, False), Declaration("share", float, False))
 
 COLUMNS = tuple(field for field in FIELDS + DERIVED if any(isinstance(mark, Column) for mark in field.marks))
 MEASURES = {field.name: mark for field in COLUMNS for mark in field.marks if isinstance(mark, Measure)}

@@ -14,7 +14,7 @@ LONGEST_PATH = 4096  # Linux takes none longer; the limit also keeps the pattern
 
 PASSWORD_KEY = re.compile(r"(password|passwd|pwd|\bpass|\bpw)\W{0,3}[=:]", re.IGNORECASE)
 _URL_WITH_USER = re.compile(r"(\w\w:+[/\\]+|\w//)[^/@]*:.*@|(postgres\w*|jdbc)\W+[^/@]*:.*@", re.IGNORECASE | re.DOTALL)
-_USER_AT_SERVER = re.compile(r"^\W*\w+:[^/\\@\s]+@[^/\\]+/")  # a URL that has lost its scheme
+_USER_AT_SERVER = re.compile(r"^\W*\w+:[^/\\@\s]+@[^/\\]+(/|:\d+$)")  # a URL that has lost its scheme
 _SERVER = re.compile(r"^\W*(postgres\w*|jdbc)[\w+:;]*//|^\W*(host|server)\s*=.*[\s;].*=", re.IGNORECASE | re.DOTALL)
 _SCHEME = re.compile(r"^\W*[\w+:]{2,}:[/\\]|://")  # one letter before the colon is a drive of Windows
 _USER_AND_PASSWORD = re.compile(r":.*@", re.DOTALL)

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field, create_model
 
-from kcsearch.fields import DERIVED, FIELDS, FORMAT, Declaration, Share
+from kcsearch.fields import DERIVED, FIELDS, FORMAT, SHAPE, Declaration, Share
 
 # The lengths are above any that the limits on digits and exponents allow, and below what Python refuses to parse.
 FractionText = Annotated[str, Field(pattern=r"^-?[0-9]{1,4000}(/[1-9][0-9]{0,3999}|\.[0-9]{1,500})?$")]
@@ -21,8 +21,8 @@ def _json_type(field: Declaration) -> Any:
 
 def _definitions() -> dict[str, Any]:
     definitions: dict[str, Any] = {"format": Literal[FORMAT]}
-    for field in FIELDS + DERIVED:
-        if field.required and field not in DERIVED:
+    for field in FIELDS + DERIVED + SHAPE:
+        if field.required and field in FIELDS:
             definitions[field.name] = _json_type(field)
         else:
             definitions[field.name] = (_json_type(field) | None, None)

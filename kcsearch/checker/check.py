@@ -92,6 +92,13 @@ def require(condition: object, fault: str) -> None:
         raise Wrong(fault)
 
 
+def without_repeats(fields: list[tuple[str, Any]]) -> dict:
+    """JSON parsers differ in which value of a repeated key they keep, so a reader might see another claim."""
+    if len(dict(fields)) < len(fields):
+        raise Unreadable("a key appears twice")
+    return dict(fields)
+
+
 def integer(value: Any, low: float = -inf, high: float = inf) -> int:
     if type(value) is not int or not low <= value <= high:
         raise Unreadable(f"expected an integer from {low} to {high}, not {value!a:.40}")
@@ -123,6 +130,7 @@ def squared(first: Point, second: Point) -> int:
 
 
 def root_above(value: int) -> int:
+    """An integer that is no less than the square root."""
     return isqrt(value) + 1 if value else 0
 
 
@@ -179,6 +187,7 @@ def halves(box: Box, axis: int | None = None, cut: int | None = None) -> list[Bo
 
 
 def zoomed(problem: Problem, proof: dict) -> Problem:
+    """Magnifies the points, so that a rule loses little by rounding its costs to integers."""
     zoom = integer(proof["zoom"], low=1)
     points = [tuple(zoom * value for value in point) for point in problem.points]
     return problem._replace(points=points, ceiling=problem.ceiling * zoom**2)
@@ -214,8 +223,8 @@ def enumeration(problem: Problem, proof: dict) -> Iterator[Labels]:
         order.append(last)
         dearness = {i: min(old, pairs[last][i] // (weights[last] + weights[i])) for i, old in dearness.items()}
         del dearness[last]
-    tails = [0] * (n + 1)
-    for first in reversed(range(max(n - k, 1))):
+    tails = [0] * (n + 1)  # no partition of order[place:] costs less than tails[place]
+    for first in reversed(range(max(n - k, 1))):  # a tail looks for its least cost, and all n points for partitions
         cutoff = floor(ceiling)
         stack: list[tuple[int, int, list]] = [(0, first, [])]  # a cluster is its points, weight, pair sum and cost
         while stack:
@@ -223,7 +232,7 @@ def enumeration(problem: Problem, proof: dict) -> Iterator[Labels]:
             if spent + tails[place] > cutoff:
                 continue
             budget.spend(2 + len(clusters) + place // 16)
-            if place == n and first:
+            if place == n and first > 0:
                 cutoff = spent - 1
             elif place == n and len(clusters) == k:
                 label_of = {i: label for label, cluster in enumerate(clusters) for i in cluster[0]}
@@ -251,7 +260,7 @@ def line(problem: Problem, proof: dict) -> Iterator[Labels]:
     order = sorted(range(n), key=points.__getitem__)
     masses = [0, *accumulate(weights[i] for i in order)]
     sums = [0, *accumulate(weights[i] * points[i][0] for i in order)]
-    # Costs leave out the sum of squares, which is the same for all. A run then costs −sum² / weight.
+    # Costs leave out the sum of squares, which is the same for all. A run then costs −sum² / weight, rounded down.
     limit = floor(ceiling) - dot(weights, (value**2 for (value,) in points))
 
     def extended(table: list[int], low: int, high: int, end: int) -> list[int]:
@@ -358,7 +367,7 @@ def duals(problem: Problem, proof: dict) -> Iterator[Labels]:
         tops = integers(node["tops"], len(regions), low=0)
         gap = floor(problem.ceiling) - sum(values) + dot(tops, (count for _, count in regions))
         shortfalls: dict[int, int] = {}
-        for (box, _), top in zip(regions, tops):
+        for (box, _), top in zip(regions, tops):  # the gap is rounded down, so a shortfall may be up to gap + 1
             for cluster, gain in gainful_clusters(problem, values, box, top, max(gap + 1, 0)):
                 require(gain <= top, "a cluster gains more than its top")
                 shortfalls[cluster] = min(top - gain, shortfalls.get(cluster, top - gain))
@@ -486,7 +495,7 @@ def semidefinite(problem: Problem, proof: dict) -> Iterator[Labels]:
             labels = integers(node.get("labels", [0] * n), n)
             require(len(set(labels)) == k, "the semidefinite bound is too low")
             mixed = (Fraction(entry, masses[a] * masses[b]) for (a, b), entry in rest.items() if labels[a] != labels[b])
-            require(min(mixed, default=inf) > 4 * gap, "the semidefinite bound is too low")
+            require(all(entry > 4 * gap for entry in mixed), "the semidefinite bound is too low")  # two entries > 2·gap
             yield [labels[group] for group in groups]
 
 
@@ -512,13 +521,14 @@ def heaps(problem: Problem, proof: dict) -> Iterator[Labels]:
     for labels in map(canonical, EXHAUSTIVE_RULES[proof["proof"]["rule"]](merged, proof["proof"])):
         yield [labels[group] for group in groups]
         sizes, means = rounded_means(sites, masses, labels)
-        spent = dot(masses, (squared(site, means[label]) for site, label in zip(sites, labels))) - sum(masses) * d
+        spent = dot(masses, (squared(site, means[label]) for site, label in zip(sites, labels)))
+        spent -= sum(masses) * d  # the means are rounded, which adds less than this
         room = max(floor(limit) - spent, 0)  # bounds the sum of size × |centre − mean|² over the clusters
         # The means are tested like heaps, which shows that no centre can be left without a site.
         balls = [*compress(zip(sites, radii, labels), radii), *((mean, 0, own) for own, mean in enumerate(means))]
         for site, radius, own in balls:
             budget.spend(k * (2 + d))
-            reach = root_above(squared(site, means[own])) + 2 * radius + 2 * d  # a mean is rounded by under d
+            reach = root_above(squared(site, means[own])) + 2 * radius + 2 * d  # each mean is rounded by under d
             for other, mean in enumerate(means):
                 drift = root_above(room // sizes[own] + room // sizes[other] + 2)
                 require(other == own or isqrt(squared(site, mean)) > reach + drift, "a bisector may cut a heap")
@@ -700,8 +710,10 @@ def check_case(claim: dict, certificate: dict, budget: Budget) -> str:
         confirmed += f", moved = {moved}"
     if verdict == "unproven":
         raise Undecided(f"it claims no proof. Confirmed: {confirmed}")
-    distinct = claim.get("scale") is not None or len(set(before)) == len(set(after)) == len(before)
-    valid = distinct and is_transform(before, after, gamma, budget)
+    may_repeat = claim.get("scale") is not None and fraction(claim["scale"]) > 0
+    valid = (may_repeat or len(set(before)) == len(set(after)) == len(before)) and is_transform(
+        before, after, gamma, budget
+    )
     doubts = []
 
     def uniqueness(side: str, points: list[Point], labels: Labels) -> list[bool]:
@@ -750,7 +762,8 @@ def outcome(text: bytes, seconds: float) -> tuple[int, str]:
     try:
         if len(text) >= MAX_LINE:
             raise Unreadable("the line is too long")
-        return 0, f"ok: {check_line(json.loads(text.decode('utf-8-sig')), Budget(seconds))}"
+        claim = json.loads(text.decode("utf-8-sig"), object_pairs_hook=without_repeats)
+        return 0, f"ok: {check_line(claim, Budget(seconds))}"
     except Wrong as fault:
         return 1, f"WRONG: {fault}"
     except (Unreadable, ValueError, RecursionError) as error:

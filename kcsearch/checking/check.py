@@ -85,9 +85,10 @@ def check(
         X = as_integers(old, deadline=deadline)
         Y = as_integers(new, deadline=deadline)
     except OutOfTime:
+        note = "time ran out before the side after was looked at"
         second = _rescaled(untried(new.whole, first.labels), new.scale / scale)
         evidence = Evidence(old.whole, new.whole, int(k), first, second, miss=None, transform_checked=False)
-        fields = vars(conclude(evidence, scale=scale)) | {"column_names": column_names}
+        fields = vars(conclude(evidence, scale=scale)) | {"note": note, "column_names": column_names}
         return _LateCase(**fields | {"before": partial(as_integers, old), "after": partial(as_integers, new)})
 
     evidence = gather(X, Y, k, work=None, deadline=deadline, first=first)

@@ -16,7 +16,7 @@ import numpy as np
 from kcsearch.arrays import Integers, Labels
 from kcsearch.case import Case
 from kcsearch.deadline import Deadline, OutOfTime
-from kcsearch.fields import DERIVED
+from kcsearch.fields import DERIVED, SHAPE
 from kcsearch.measures.alpha_gamma import alpha_gamma
 from kcsearch.measures.spacing import spacing
 from kcsearch.measures.statistics import measured
@@ -29,7 +29,6 @@ from kcsearch.proof.verdict import decide, runner_up_gap
 
 PLACES = 6  # a record may round its floats to so many decimal places, or significant digits
 FLOAT_NOISE = 1e-15  # what another program's floats may make of a zero
-SHAPE = ("n", "d", "share")  # no part of the format, but a line that repeats them from `list` must have them right
 # A hit rate is a share of at least 256 random runs. Two honest ones differ by six standard errors once in 10⁸ times.
 HIT_RATE_RUNS = 256
 HIT_RATE_ERRORS = 6
@@ -87,7 +86,7 @@ def compare(claim: Case, stated: Mapping[str, Any], *, work: int | None, timeout
     }
     result = Comparison(replace(measured(fresh, deadline=deadline), **prose))
     if not is_labelled:
-        result.faults.append(f"the labels are not a partition into {claim.k}")
+        result.faults.append(f"the labels are not a partition into {claim.k}, numbered from 0")
         return result
     _compare_arithmetic(claim, stated, result)
     try:
@@ -123,8 +122,8 @@ def _compare_arithmetic(claim: Case, stated: Mapping[str, Any], result: Comparis
     result.expect("cost_before", claim.cost_before, cost(claim.before, claim.labels_before))
     result.expect("cost_after", claim.cost_after, cost(claim.after, claim.labels_after))
     result.expect("moved", claim.moved, moved(claim.labels_before, claim.labels_after))
-    for name in (*SHAPE, *(derived.name for derived in DERIVED)):
-        result.expect(name, stated.get(name), getattr(claim, name))
+    for derived in SHAPE + DERIVED:
+        result.expect(derived.name, stated.get(derived.name), getattr(claim, derived.name))
     for name in ("strength", "gap_before", "gap_after"):
         if (getattr(claim, name) or 0) < 0:
             result.faults.append(f"{name} cannot be negative")

@@ -12,8 +12,10 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 
 from kcsearch.case import Case
-from kcsearch.checker.check import MAX_LINE
+from kcsearch.checker.check import MAX_LINE, Unreadable, without_repeats
+from kcsearch.checking.memory import capped_memory
 from kcsearch.errors import InputError
+from kcsearch.outputs import SQLITE_HEADER
 from kcsearch.proof.verdict import check_sides
 from kcsearch.record import Record
 
@@ -48,6 +50,10 @@ def read_claims(path: str | os.PathLike[str]) -> Iterator[Claim]:
     try:
         with nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as file:
             for number, line in enumerate(iter(partial(file.readline, MAX_LINE), b""), 1):
+                if line.startswith(SQLITE_HEADER):
+                    raise InputError(f"{path} is a database; `kcsearch export` writes its cases as JSON Lines")
+                if len(line) == MAX_LINE:
+                    raise InputError(f"{path}, line {number}: a line holds at most {MAX_LINE >> 20} MB")
                 text = line.decode("utf-8-sig", "replace").strip()
                 if text:
                     yield parse_claim(text, f"{path}, line {number}")
@@ -70,7 +76,8 @@ def parse_claim(text: str, where: str) -> Claim:
     Claim
     """
     try:
-        stated = json.loads(text)
+        with capped_memory():
+            stated = json.loads(text, object_pairs_hook=without_repeats)
         if isinstance(stated, dict) and "points" in stated:
             return Claim(where, stated, None)
         return Claim(where, stated, _case(Record.model_validate(stated)))
@@ -79,9 +86,13 @@ def parse_claim(text: str, where: str) -> Claim:
         place = ".".join(map(str, first["loc"]))
         cause = f"{place}: {first['msg']}" if place else "each line must be one JSON object"
     except json.JSONDecodeError as error:
-        cause = f"each line must be one JSON object, as `export` writes it ({error.msg} at column {error.colno})"
-    except (ValueError, RecursionError) as error:
+        cause = (
+            f"each line must be one JSON object in UTF-8, as `export` writes it ({error.msg} at column {error.colno})"
+        )
+    except (Unreadable, ValueError, RecursionError) as error:
         cause = str(error)
+    except MemoryError:
+        cause = "it takes too much memory"
     raise InputError(f"{where}: not a case: {cause}")
 
 

@@ -29,7 +29,11 @@ def reprove(case: Case, *, timeout: float | None = 60) -> Case:
     InputError
         If a field is malformed or false.
     """
-    claim = parse_claim(json.dumps(case.to_json()), "the given case")
+    try:
+        text = json.dumps(case.to_json())
+    except (AttributeError, IndexError, TypeError, ValueError) as error:  # from the fields that a case derives
+        raise InputError(f"the given case is malformed: {error}") from None
+    claim = parse_claim(text, "the given case")
     assert claim.case is not None
     comparison = compare(claim.case, claim.stated, work=None, timeout=timeout)
     if comparison.faults:

@@ -7,15 +7,14 @@ from typing import Any, NamedTuple
 from kcsearch.case import Case
 from kcsearch.checker.check import Undecided, Unreadable, Wrong, check_line
 from kcsearch.checking.compare import Comparison, compare
+from kcsearch.checking.memory import capped_memory
 from kcsearch.checking.records import Claim, read_claims
 from kcsearch.deadline import Deadline
 from kcsearch.errors import InputError
 from kcsearch.proof.certificates import Meter, Refuted, case_certificate, certified_sides
 from kcsearch.proof.solver.portfolio import DEFAULT_WORK
 
-CHECK_ALLOWANCE = (
-    4  # times the timeout: the checker repeats what took up to one timeout on each side, with room to spare
-)
+CHECK_ALLOWANCE = 4  # times the timeout: twice what making the certificates of two sides may take
 
 
 class Verification(NamedTuple):
@@ -175,11 +174,14 @@ def ask_checker(
         Both are empty if the line holds.
     """
     try:
-        check_line(line, Meter(Deadline(timeout and CHECK_ALLOWANCE * timeout, progress)))
+        with capped_memory():
+            check_line(line, Meter(Deadline(timeout and CHECK_ALLOWANCE * timeout, progress)))
     except Wrong as fault:
         return [str(fault)], []
     except Undecided as doubt:
         return [], [str(doubt)]
+    except MemoryError:
+        return [], ["out of memory"]
     except Unreadable as error:
         raise InputError(f"{where}: {error}") from None
     return [], []

@@ -13,6 +13,7 @@ from kcsearch.case import Case
 from kcsearch.checking.records import Claim, read_claims
 from kcsearch.checking.reprove import as_found
 from kcsearch.checking.verify import examine
+from kcsearch.deadline import Deadline
 from kcsearch.errors import InputError
 from kcsearch.outputs import is_database
 from kcsearch.store.location import Location, is_url, locate
@@ -78,7 +79,8 @@ def import_cases(
     >>> kcsearch.import_cases("theirs.db", "ours.db")
     Imported(read=1, stored=1, rejected=[], undecided=[])
     """
-    locate(db)  # so that a slip there fails before the proofs
+    locate(db)  # so that a slip in either fails before the proofs
+    Deadline(timeout)
     result = Imported()
     total = 0
 

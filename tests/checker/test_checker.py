@@ -70,6 +70,7 @@ def test_only_a_case_with_a_scale_may_repeat_a_point():
         WRONG,
         OK,
     ]
+    assert [code(case | {"scale": scale}) for scale in (False, "0")] == [UNREADABLE, WRONG]
 
 
 @pytest.mark.parametrize(

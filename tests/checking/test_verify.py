@@ -1,13 +1,15 @@
 import json
+import sys
 from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
+import psutil
 import pytest
 
 import kcsearch
 from kcsearch.checker import check
-from kcsearch.checking import compare
+from kcsearch.checking import compare, memory
 from kcsearch.checking.reprove import reprove
 from kcsearch.fields import DERIVED, FIELDS
 from kcsearch.partitions import cost
@@ -169,6 +171,7 @@ def test_an_optimum_is_verified_too(cli):
         {"before": [[0.5, 0], [-2, -1], [-1, 1], [2, 0]]},
         {"column_names": ["x"]},
         {"certificate": 7},
+        {"share": 10**400},
     ],
     ids=str,
 )
@@ -186,6 +189,31 @@ def test_a_json_array_is_refused_with_the_form_that_is_wanted(cli, record, inden
     assert "each line must be one JSON object" in result.stderr
 
 
+def test_a_repeated_key_is_refused_since_readers_would_see_different_claims(cli, record):
+    text = '{"moved": 3, ' + json.dumps(record)[1:]
+    assert cli("verify", "-", input=text).exit_code == 2
+    assert check.outcome(text.encode(), 5) == (2, "unreadable: a key appears twice")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has the cap")
+def test_a_certificate_that_would_fill_the_memory_is_undecided(cli, monkeypatch):
+    monkeypatch.setattr(memory, "MOST_BYTES", 50 << 20)
+    limits = psutil.Process().rlimit(psutil.RLIMIT_AS)
+    points = np.arange(400_000).reshape(-1, 100)
+    labels = np.arange(len(points)) % 2
+    line = {"points": points.tolist(), "k": 2, "labels": labels.tolist(), "cost": str(cost(points, labels))}
+    proof = {"rule": "enumeration", "zoom": 10**4000}  # each number grows to 1.8 kB
+    result = verify(cli, line | {"unique": True, "certificate": {"format": 1, "proof": proof}})
+    assert result.exit_code == 3 and "out of memory" in result.stderr
+    assert psutil.Process().rlimit(psutil.RLIMIT_AS) == limits
+
+
+def test_a_slip_in_the_arguments_is_no_false_case(cli, record):
+    assert cli("import", "-", "--timeout", "nan", input=json.dumps(record)).exit_code == 2
+    assert cli("import", "-", input=json.dumps(record)).exit_code == 0
+    assert "is a database" in cli("verify", "kcsearch.db").stderr
+
+
 def test_nothing_passes_without_a_proof(cli, record):
     texts = ("", "\n\n", "{", "[]", b"\xff\0", "[" * 10**5)
     assert {cli("verify", "-", input=text).exit_code for text in texts} == {2}
@@ -198,6 +226,8 @@ def test_reprove_returns_a_true_case_and_refuses_a_false_one():
     assert reprove(case) is case
     with pytest.raises(kcsearch.InputError, match="the verdict is consistent"):
         reprove(replace(case, verdict="violation"))
+    with pytest.raises(kcsearch.InputError, match="malformed"):
+        reprove(replace(case, labels_after=case.labels_after[:3]))
 
 
 def test_reprove_keeps_no_verdict_that_it_could_not_prove():

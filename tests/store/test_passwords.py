@@ -108,6 +108,7 @@ def test_a_mistyped_database_is_neither_shown_nor_made(template, fill, cli, tmp_
         "export -o password={secret}",
         "verify {url}",
         "verify kc:{secret}@{server}/postgres",
+        "export -o kc:{secret}@{server}",
         "verify postgresql://kc:{secret}{server}/postgres",
         "export -o Server=127.0.0.1;Uid=kc;Secret={secret}",
         "list --db host=127.0.0.1 password={secret}",
