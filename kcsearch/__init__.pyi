@@ -25,6 +25,7 @@ from .measures.clusterability import voronoi_extension as voronoi_extension
 from .measures.hypothesis import Bound as Bound
 from .measures.hypothesis import Hypothesis as Hypothesis
 from .points import read_points as read_points
+from .proof.certificates import certify_optimum as certify_optimum
 from .proof.separation import separation as separation
 from .reporting.page import report as report
 from .reporting.plot import plot_case as plot_case

@@ -58,7 +58,7 @@ def measure(make: Callable[[], Iterable[dict[str, Any]]]) -> dict[str, Any]:
 def measure_optimum(points: Any, k: int) -> dict[str, Any]:
     """The time to make includes the solver's."""
     X = read_points(points).integers
-    return measure(lambda: [certify_optimum(X, k, optimum(X, k, work=None, timeout=TIMEOUT), timeout=TIMEOUT)])
+    return measure(lambda: [certify_optimum(X, optimum(X, k, work=None, timeout=TIMEOUT), timeout=TIMEOUT)])
 
 
 def measure_cases(cases: list[kcsearch.Case]) -> dict[str, Any]:

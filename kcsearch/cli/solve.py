@@ -63,7 +63,7 @@ def solve(
 
         write_checker(checker)
     if certificate is not None:
-        decided = _write_certificate(certificate, points, k, found, timeout) and decided
+        decided = _write_certificate(certificate, points, found, timeout) and decided
     if not decided:
         sys.exit(UNDECIDED)
 
@@ -82,14 +82,11 @@ def _show(found: "Optimum", form: str) -> None:
     show_record(record, form)
 
 
-def _write_certificate(path: str, points: "Points", k: int, found: "Optimum", timeout: float) -> bool:
+def _write_certificate(path: str, points: "Points", found: "Optimum", timeout: float) -> bool:
     """Returns whether the certificate covers the optimum, and not just a bound on it."""
-    from kcsearch.engine.solve import rescaled
-    from kcsearch.proof.certificates import certify_optimum
-
     unit = points.scale**2
     seconds = max(CERTIFYING_FACTOR * timeout, CERTIFYING_SECONDS if found.proven else BOUNDING_SECONDS)
-    line = certify_optimum(points.integers, k, rescaled(found, 1 / unit), timeout=seconds, progress=say)
+    line = kcsearch.certify_optimum(points, found, timeout=seconds, progress=say)
     with replacing(path) as temporary:
         temporary.write_text(json.dumps(line) + "\n", encoding="utf-8")
     if line["unique"] is None:

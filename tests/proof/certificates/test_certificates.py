@@ -8,6 +8,7 @@ from random import Random
 import numpy as np
 import pytest
 
+import kcsearch
 from kcsearch.deadline import Deadline
 from kcsearch.partitions import cost
 from kcsearch.proof.certificates import certify_optimum
@@ -63,7 +64,7 @@ SHAPES = {
 @cache
 def certified(name):
     X, k, _ = SHAPES[name]
-    return certify_optimum(X, k, optimum(X, k), timeout=10)
+    return certify_optimum(X, optimum(X, k), timeout=10)
 
 
 def with_proof(line, proof):
@@ -106,7 +107,7 @@ def test_an_unfinished_proof_certifies_its_lower_bound(n, rule):
     X = noise(n, 33)
     found = optimum(X, 2, work=1000)
     found = found._replace(lower_bound=found.cost / 20)
-    line = certify_optimum(X, 2, found)
+    line = certify_optimum(X, found)
     assert (line["unique"], line["certificate"]["proof"]["rule"]) == (None, rule)
     assert Fraction(line["lower_bound"]) == found.lower_bound
     assert code(line) == OK
@@ -125,8 +126,21 @@ def test_an_unfinished_tree_certifies_its_bound():
 
 def test_without_time_the_certificate_claims_nothing_more_than_it_shows():
     X, k, _ = SHAPES["duals"]
-    line = certify_optimum(X, k, optimum(X, k), timeout=0)
+    line = certify_optimum(X, optimum(X, k), timeout=0)
     assert (line["unique"], line["lower_bound"], code(line)) == (None, "0", OK)
+
+
+@pytest.mark.parametrize("k", [2, 4])
+def test_a_weighted_optimum_is_certified_as_that_of_the_copies(k):
+    X = noise(60, 2, size=100) / 10
+    weights = noise(60, 1, size=9)[:, 0] + 1
+    found = kcsearch.solve(X, k, weights=weights)
+    line = kcsearch.certify_optimum(X, found, weights=weights)
+    assert (code(line), line["unique"], len(line["points"])) == (OK, True, weights.sum())
+    assert Fraction(line["cost"]) == 100 * found.cost
+    for others in (None, weights[:-1], weights * 10**12):
+        with pytest.raises(kcsearch.InputError):
+            kcsearch.certify_optimum(X, found, weights=others)
 
 
 def second_best(line):
@@ -169,7 +183,7 @@ def test_no_change_to_the_parts_proves_a_false_bound():
     X = noise(24, 2)
     best = optimum(X, 2)
     bound, proof = sample_bound(Problem(X, 2), best.cost, prove_optimum, Deadline())
-    line = with_proof(certify_optimum(X, 2, best), proof) | {"unique": None, "lower_bound": str(bound)}
+    line = with_proof(certify_optimum(X, best), proof) | {"unique": None, "lower_bound": str(bound)}
     assert (len(proof["parts"]), code(line)) == (2, OK)
     false = second_best(line) | {"unique": None, "lower_bound": str(best.cost + 1)}
     assert OK not in {code(false | {"certificate": certificate}) for certificate in damaged(line["certificate"])}
@@ -201,7 +215,7 @@ def test_a_solver_that_is_wrong_gets_no_certificate(name):
     false = second_best(certified(name))
     for lie in ({"labels": np.array(false["labels"]), "cost": Fraction(false["cost"])}, {"unique": False}):
         with pytest.raises(ProofError):
-            certify_optimum(X, k, found._replace(**lie))
+            certify_optimum(X, found._replace(**lie))
 
 
 JUNK = [None, True, -1, 0, 1.5, 10**400, "", "1/0", "1e999999999", "duals", [], [[]], [None], {}, {"rule": "parts"}]
