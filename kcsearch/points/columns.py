@@ -14,8 +14,8 @@ CLASSES = re.compile(r"(label|class|cluster|target|species|category|group)s?")
 COUNTERS = re.compile(r"index|n[or]|.* (label|cluster|target|species)s?")
 # As likely a measurement as not if it holds whole numbers, like "UV index" or "age group". With fractions it is one.
 CODES = re.compile(
-    r".* (index|class|category|group)s?|(.* )?(n[or]|number|code|key|serial|zip)|"
-    r"(sample|patient|subject|customer|user|record|item|obs)(id)?"
+    r".* (index|class|category|group)s?|(.* )?(n[or]|number|code|key|serial|zip|postcode)|"
+    r"(sample|patient|subject|customer|user|record|item|obs|case|plot|station|account)(id)?|uid|rownum"
 )
 
 

@@ -5,20 +5,25 @@ from fractions import Fraction
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kcsearch.arrays import Integers, exact_sums
 from kcsearch.errors import InputError
 from kcsearch.points.columns import column_doubt
 from kcsearch.points.exact import Points
-from kcsearch.points.table import SAMPLE, Row, Table, is_quantity
+from kcsearch.points.table import SAMPLE, Row, Table
 
 FEWEST_OTHERS = 4  # among fewer rows, one is often unlike the rest by chance
 MOST_SUMMARIES = 3  # rows below a table, such as its sum and its mean
 MOST_CLASSES = 20  # a column with more values than this does not look like class numbers
 COINCIDENCE = Fraction(1, 1000)  # a row that meets the mean of the others less often than this is no accident
 YEARS = set(range(1800, 2200))
-SUMMARY = re.compile(r"((grand |sub)?totals?|sum(me)?|gesamt|mean|average|avg|median|std|overall):?", re.IGNORECASE)
-HEADING = re.compile(r"(.*[ _])?(name|id|label|class|country|sample|type|kind)s?", re.IGNORECASE)  # above text
+DRIFT = Fraction(1, 500)  # the share by which a total may miss the sum of rows that were each rounded
+NO_POINT = re.compile(  # the name of a summary, or the heading above a column of names
+    r"(grand |sub)?totals?\b.*|(all|sum|summe|gesamt|overall|mean|average|avg|median|std|sd|min|max|count):?|"
+    r"(.*[ _])?(name|id|label|class|country|sample|type|kind)s?",
+    re.IGNORECASE,
+)
 
 
 def decimal_mark(table: Table, kept: list[int]) -> str:
@@ -63,13 +68,8 @@ def check_commas(table: Table) -> None:
 def check_row_names(table: Table) -> None:
     """A header that is one name short stands above row names, but so may a title, or a column with decimal commas."""
     is_short = table.names and table.above and len(table.above.cells) < table.width
-    if not is_short or table.layout.header or table.has_quotes:
-        return
-    first = [row.cells[0] for row in table.sample]
-    are_like_names = not all(map(str.isdecimal, first)) or first == sorted(first, key=int)
     has_decimals = any(_has_mark(cell) for row in table.sample for cell in row.cells)
-    needs_both = table.width == 2 or table.separator == ","
-    if not (all if needs_both else any)([are_like_names, has_decimals]):
+    if is_short and not (table.layout.header or table.has_quotes or (has_decimals and table.width > 2)):
         line = table.sample[0].line - 1
         advice = f"give --header if column 1 holds row names, or --skip-rows {line} if that is a title"
         raise InputError(f"line {line} is one name short: {advice}")
@@ -79,9 +79,21 @@ def check_rows(table: Table, kept: list[int], points: Points) -> None:
     """Stop at a first or last row that may be no point."""
     total = exact_sums(points.whole, np.zeros(len(points.whole), np.int8), 1)[0]
     if table.layout.header is None:
-        _check_first_row(table, kept, points, total)
-    if table.layout.skip_footer is None:
-        _check_last_rows(table, kept, points, total)
+        line = table.sample[0].line
+        cause = _oddity(table, kept, points, 0, total)
+        advice = f"give --skip-rows {line} to leave it out, or --header if it is a point"
+        if not (table.names and table.above):
+            cause = _heading(table, kept, points) or cause
+            advice = f"give --header (or --skip-rows {line}) to leave it out, or --no-header if it is a point"
+        if cause:
+            raise InputError(f"line {line} {cause}: {advice}")
+    doubt = None
+    for count in range(1, min(MOST_SUMMARIES, len(table.sample) - 1) + 1):
+        if cause := _oddity(table, kept, points, -count, total):  # the highest counts, since those below go with it
+            doubt = f"line {table.sample[-count].line} {cause}: give --skip-footer {count} to leave it out"
+        total = total - points.whole[-count]
+    if doubt and table.layout.skip_footer is None:
+        raise InputError(f"{doubt}, or --skip-footer 0 if it is a point")
 
 
 def check_columns(table: Table, kept: list[int], points: Points) -> None:
@@ -102,7 +114,7 @@ def check_columns(table: Table, kept: list[int], points: Points) -> None:
 
 
 def _are_ids(column: Integers, cells: list[str], points: Points, is_first: bool, are_numbered: bool) -> bool:
-    """Distinct whole numbers with two further signs, or with three if they neither come first nor count the rows."""
+    """Distinct whole numbers that count the rows, or that have two further signs; three unless they come first."""
     values = np.unique(column)
     if len(values) < len(column) or values[0] < 0:
         return False
@@ -117,7 +129,7 @@ def _are_ids(column: Integers, cells: list[str], points: Points, is_first: bool,
     least_width = 4 if points.names and values[0] >= 100 else 3  # named, three digits are more often a height or so
     are_codes = len(set(map(len, cells))) == 1 and len(cells[0]) >= least_width
     signs = sum(map(bool, (is_dense, is_sorted, beside_decimals, are_codes)))
-    return signs >= (2 if counts_rows or is_first else 3)
+    return counts_rows or signs >= (2 if is_first else 3)
 
 
 def _are_classes(column: Integers, points: Points, place: int) -> bool:
@@ -130,94 +142,66 @@ def _are_classes(column: Integers, points: Points, place: int) -> bool:
     return are_numbers and (points.scale < 1 or variety > max(3 * len(values), MOST_CLASSES))
 
 
-def _check_first_row(table: Table, kept: list[int], points: Points, total: Integers) -> None:
-    line = table.sample[0].line
-    cause = _summary(table, points, 0, total)
-    if table.names and table.above:
-        advice = f"give --skip-rows {line} to leave it out, or --header if it is a point"
-    else:
-        cause = _heading(table, kept, points) or cause
-        advice = f"give --header (or --skip-rows {line}) to leave it out, or --no-header if it is a point"
-    if cause:
-        raise InputError(f"line {line} {cause}: {advice}")
-
-
-def _check_last_rows(table: Table, kept: list[int], points: Points, total: Integers) -> None:
-    """The highest doubtful row counts, since skipping it skips those below."""
-    doubt = None
-    for count in range(1, min(MOST_SUMMARIES, len(table.sample) - 1) + 1):
-        row = table.sample[-count]
-        cause = _summary(table, points, -count, total)
-        if count == 1 and _is_unlike(row, table, kept):
-            cause = cause or "is written unlike the other rows"
-        if cause:
-            doubt = f"line {row.line} {cause}: give --skip-footer {count} to leave it out"
-        total = total - points.whole[-count]
-    if doubt:
-        raise InputError(f"{doubt}, or --skip-footer 0 if it is a point")
-
-
 def _heading(table: Table, kept: list[int], points: Points) -> str | None:
-    """Why the first row may be a header of numbers, or give the size of the table."""
-    first = table.sample[0]
-    cells = [first.cells[j] for j in kept]
-    texts = [cell for j, cell in enumerate(first.cells) if j not in kept and not is_quantity(cell)]
-    others = points.whole[1:]
-    if any(map(HEADING.fullmatch, texts)):
-        return "may name the columns"
-    if len(others) and all(map(str.isdecimal, cells)):
-        numbers = list(map(int, cells))
-        is_outside = _is_outside(points.whole[0], others[:SAMPLE])
-        if _are_column_numbers(numbers, others[:SAMPLE], is_outside, bool(texts)):
-            return "may name the columns"
-        gives_shape = sorted(numbers) == sorted(others.shape)
-        gives_count = numbers[0] == len(others) and (len(numbers) == 1 or is_outside)
-        if len(others) >= FEWEST_OTHERS and (gives_shape or gives_count):
-            return "may give the size of the table"
-    is_origin = len(kept) > 1 and not points.whole[0].any()  # often written 0,0 among decimals
-    return "is written unlike the other rows" if _is_unlike(first, table, kept) and not is_origin else None
-
-
-def _are_column_numbers(numbers: list[int], others: Integers, is_outside: bool, has_names: bool) -> bool:
-    """Numbers from 0, as pandas writes them, or years, or a progression outside the range of the points."""
+    """Why a first row of whole numbers may be a header, or give the size of the table."""
+    cells = [table.sample[0].cells[j] for j in kept]
+    others = points.whole[1 : SAMPLE + 1]
+    if not len(others) or not all(map(str.isdecimal, cells)):
+        return None
+    numbers = list(map(int, cells))
     d = len(numbers)
     steps = {second - first for first, second in pairwise(numbers)}
-    if d > 1 and numbers == list(range(d)):
-        return True
-    if len(set(numbers) & YEARS) == d > 1 and (has_names or is_outside or steps <= {1, -1, 5, 10}):
-        return True
+    is_outside = _is_outside(points.whole[0], others).all()
+    are_years = len(set(numbers) & YEARS) == d and (is_outside or table.width > d or steps <= {1, -1, 5, 10})
+    if d > 1 and (are_years or numbers == list(range(d))):  # pandas counts the columns from 0
+        return "may name the columns"
     if len(others) < FEWEST_OTHERS:
-        return False
-    if numbers == [0]:  # a point at 0 is usual before small or sorted values
-        return bool((abs(others) >= 10).all() and (np.diff(others[:, 0]) < 0).any())
-    return is_outside and (steps == {1} or (d > 2 and len(steps) == 1 and steps != {0}))
+        return None
+    is_progression = steps == {1} or (d > 2 and len(steps) == 1 and steps != {0})
+    # A point at 0 is usual before small or sorted values.
+    is_lone_zero = numbers == [0] and (abs(others) >= 10).all() and (np.diff(others[:, 0]) < 0).any()
+    if is_lone_zero or (is_progression and is_outside):
+        return "may name the columns"
+    n = len(points.whole) - 1
+    is_size = sorted(numbers) == sorted([n, d]) or (numbers[0] == n and (d == 1 or is_outside))
+    return "may give the size of the table" if is_size else None
 
 
-def _summary(table: Table, points: Points, place: int, total: Integers) -> str | None:
-    """Why the row at `place` may sum up the rows above it or, if it is the first, below it. `total` includes it."""
-    if any(map(SUMMARY.fullmatch, table.sample[place].cells)):
-        return "is named like a summary"
-    row = points.whole[place].astype(object)
+def _oddity(table: Table, kept: list[int], points: Points, place: int, total: Integers) -> str | None:
+    """Why the first row, or one near the end, may be no point. `total` is its sum with the rows that it may sum up."""
+    row = table.sample[place]
+    names = filter(NO_POINT.fullmatch, row.cells)
+    if any(sum(name in other.cells for other in table.sample) == 1 for name in names):  # a repeated one is a class
+        return "is named like a summary or a header"
+    values = points.whole[place].astype(object)
     others = points.whole[:place] if place else points.whole[1:]
-    if len(others) < FEWEST_OTHERS - 1 or not row.any():
-        return None
-    chance = Fraction(1)
-    is_sum = True
-    for value, rest, column in zip(row, total - row, others[:SAMPLE].T, strict=True):
-        # A summary is rounded to the places that it shows, and was computed in floats.
-        last_place = points.scale.denominator
-        while value % last_place:
-            last_place //= 10
-        tolerance = max(Fraction(last_place, 2), Fraction(abs(value), 10**9))
-        is_sum &= abs(value - rest) <= tolerance
-        if min(abs(value - rest), abs(value - Fraction(rest, len(others)))) > tolerance:
-            return None
-        spread = int(column.max()) - int(column.min())
-        chance *= min(Fraction(1), 4 * tolerance / spread) if spread else Fraction(1)
-    if len(others) < FEWEST_OTHERS and not (is_sum and points.scale < 1):
-        return None
-    is_beyond = ((row > others[:SAMPLE].max(axis=0)) | (row < others[:SAMPLE].min(axis=0))).any()
-    return "is the sum or the mean of the other rows" if chance < COINCIDENCE or (is_sum and is_beyond) else None
+    if _sums_up(values, others, total - values, points.scale.denominator):
+        return "is the sum or the mean of the other rows"
+    is_origin = place == 0 and len(kept) > 1 and not values.any()  # often written 0,0 among decimals
+    is_unlike = place in (0, -1) and not is_origin and _is_unlike(row, table, kept)
+    return "is written unlike the other rows" if is_unlike else None
+
+
+def _sums_up(row: Integers, others: Integers, sums: Integers, one: int) -> bool:
+    """Whether a row holds the sums or the means of the others, and not by chance. `one` is the number 1."""
+    if len(others) < FEWEST_OTHERS - (one > 1) or not row.any():
+        return False
+    slack = np.array([_rounding(value, one) for value in row])
+    drift = DRIFT * abs(sums) if len(row) > 1 else 0  # on a line, each of 1, 2, 4, 8... is nearly such a sum
+    sample = others[:SAMPLE].astype(object)
+    if (abs(row - sums) <= np.maximum(slack, drift)).all() and _is_outside(row, sample).any():
+        return True
+    misses = np.minimum(abs(row - sums), abs(row - sums * Fraction(1, len(others))))
+    chances = 4 * slack / np.maximum(np.ptp(sample, axis=0), 4 * slack)
+    return bool((misses <= slack).all() and chances.prod() < COINCIDENCE)
+
+
+def _rounding(value: int, one: int) -> Fraction:
+    """How far a summary may be off, if it was computed in floats and rounded to the places that it shows."""
+    last_place = one
+    while value % last_place:
+        last_place //= 10
+    return max(Fraction(last_place, 2), Fraction(abs(value), 10**9))
 
 
 def _is_unlike(row: Row, table: Table, kept: list[int]) -> bool:
@@ -228,9 +212,9 @@ def _is_unlike(row: Row, table: Table, kept: list[int]) -> bool:
     return len(others) >= FEWEST_OTHERS and differing >= (1 if is_lone_integer else 2)
 
 
-def _is_outside(row: Integers, others: Integers) -> bool:
-    """Whether a row lies outside the range of the others in every column."""
-    return bool(((row < others.min(axis=0)) | (row > others.max(axis=0))).all())
+def _is_outside(row: Integers, others: Integers) -> NDArray[np.bool_]:
+    """For each column, whether the row lies outside the range of the others."""
+    return (row < others.min(axis=0)) | (row > others.max(axis=0))
 
 
 def _is_marked_by_column(table: Table, kept: list[int]) -> bool:

@@ -72,7 +72,7 @@ def _cells(table: Table) -> NDArray[Any]:
     if len(rows) == 1:
         return np.strings.strip(rows[0])
     names = table.names
-    if names is None and HEADER.fullmatch(rows[0][-1].strip()):
+    if names is None and (HEADER.fullmatch(rows[0][-1].strip()) or any(map(LABEL_NAME.fullmatch, rows[0]))):
         names = rows.pop(0)
         table.skipped.append(table.sample[0].line)
     named = [j for j, name in enumerate(names or ()) if LABEL_NAME.search(name)]

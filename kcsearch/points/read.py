@@ -19,7 +19,7 @@ from kcsearch.points import doubts, exact
 from kcsearch.points.columns import Columns, chosen, coordinates, spans, title
 from kcsearch.points.exact import Points
 from kcsearch.points.sources import PointsLike, as_array, log, name_of, opened
-from kcsearch.points.table import MINUS_SIGNS, QUANTITY, SAMPLE, Block, Layout, Table, is_quantity
+from kcsearch.points.table import MINUS_SIGNS, NUMBER, SAMPLE, Block, Layout, Table, is_quantity
 
 READING_KEYS = ("columns", *Layout._fields)  # the keywords of `read_points` that are also flags
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
@@ -233,8 +233,9 @@ def _from_table(table: Table, columns: Columns, square: bool) -> tuple[Points, l
 
 
 def _is_numeric(cells: Sequence[str]) -> bool:
-    """One number makes a column of numbers, so that the rest is reported and not left out as text."""
-    return any(map(QUANTITY.match, cells)) or (any(cells) and all(map(is_quantity, cells)))
+    """One number makes a column of numbers, so that the rest is reported, not left out. A name like 3M does not."""
+    filled = [cell for cell in cells if cell]
+    return any(map(NUMBER.fullmatch, filled)) or 2 * sum(map(is_quantity, filled)) > len(filled)
 
 
 def _from_block(table: Table, block: Block, kept: list[int], mark: str) -> Points | None:
@@ -251,7 +252,8 @@ def _from_block(table: Table, block: Block, kept: list[int], mark: str) -> Point
     except _BadCell as bad:
         line = lines[bad.row]
         place = f"line {line}, {title(kept[bad.column], table.names)}"
-        raise InputError(f"{place}: {bad.cause}{table.advice(line)}") from None
+        choice = "; --columns chooses the coordinates" if len(kept) > 1 else ""
+        raise InputError(f"{place}: {bad.cause}{table.advice(line)}{choice}") from None
 
 
 class _BadCell(Exception):

@@ -20,6 +20,7 @@ NUMBER = re.compile(rf"[-+{MINUS_SIGNS}]?[.,]?\d[-+−\d.,e_'’\s]*", re.IGNORE
 MISSING = re.compile(r"[-+]?(s?nan|inf|infinity)|#?n[/.]?[ad]\.?|#[a-z/0]+[!?]|null|none|missing|[-?.]|", re.IGNORECASE)
 # Whatever was meant as a number, such as "$5" or "5 cm". It is reported, where text would be taken for a name.
 QUANTITY = re.compile(r"[^\w#]*\d")
+DECIMAL = re.compile(r"(?<![\d.,])\d+[.,]\d+(?![\d.,])")  # within any text, but no date or version such as 1.2.3
 
 Cells = list[str]
 
@@ -160,13 +161,15 @@ class Table:
         return start
 
     def _may_be_data(self, cells: Cells, is_top: bool) -> bool:
+        if len(DECIMAL.findall(" ".join(cells))) >= sum(self._usual) > 0:
+            return True
         if len(cells) != self.width:
             is_wordy = any(re.search(r"[^\W\d_]{3}", cell) for cell in cells[0 if self._usual[0] else 1 :])
             return not is_wordy and any(map(QUANTITY.match, cells))
         values = [cell for cell, is_number in zip(cells, self._usual, strict=True) if is_number]
         if not any(values):  # a title in a spreadsheet, or a named point whose values are all missing
             return not is_top
-        return any(map(NUMBER.fullmatch, values)) or all(is_quantity(v) or re.search(r"\b\w\.\d", v) for v in values)
+        return any(map(NUMBER.fullmatch, values)) or all(map(is_quantity, values))
 
     def _find_header(self, rows: list[Row]) -> None:
         first = self.sample[0]
