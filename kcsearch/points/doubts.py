@@ -68,8 +68,11 @@ def check_commas(table: Table) -> None:
 def check_row_names(table: Table) -> None:
     """A header that is one name short stands above row names, but so may a title, or a column with decimal commas."""
     is_short = table.names and table.above and len(table.above.cells) < table.width
+    if not is_short or table.layout.header or table.has_quotes:
+        return
     has_decimals = any(_has_mark(cell) for row in table.sample for cell in row.cells)
-    if is_short and not (table.layout.header or table.has_quotes or (has_decimals and table.width > 2)):
+    is_text = table.separator != "," and not table.sample[0].cells[0].isdecimal()  # which is left out either way
+    if not is_text and not (has_decimals and table.width > 2):
         line = table.sample[0].line - 1
         advice = f"give --header if column 1 holds row names, or --skip-rows {line} if that is a title"
         raise InputError(f"line {line} is one name short: {advice}")
@@ -158,8 +161,8 @@ def _heading(table: Table, kept: list[int], points: Points) -> str | None:
     if len(others) < FEWEST_OTHERS:
         return None
     is_progression = steps == {1} or (d > 2 and len(steps) == 1 and steps != {0})
-    # A point at 0 is usual before small or sorted values.
-    is_lone_zero = numbers == [0] and (abs(others) >= 10).all() and (np.diff(others[:, 0]) < 0).any()
+    # A point at 0 is usual before small values, or ones that mostly rise. In random order, half the steps fall.
+    is_lone_zero = numbers == [0] and (abs(others) >= 10).all() and (np.diff(others[:, 0]) < 0).mean() > 1 / 4
     if is_lone_zero or (is_progression and is_outside):
         return "may name the columns"
     n = len(points.whole) - 1

@@ -54,6 +54,8 @@ def read(tmp_path):
         table(DECIMALS, "x,y", left=[4, 7, 12, 19, 28, 39, 52, 67], separator=" "),
         table(DECIMALS, "x,y", left=NAMES),
         table(DECIMALS, "body mass index,target weight"),
+        table(DECIMALS, "firm,x,y", left=["3M", "7-Eleven", *NAMES[2:]]),
+        table(DECIMALS, "x,y,strain", right=["mutant", "wild type"] * 4),
         table(DECIMALS, "NO,Na"),
         table(DECIMALS, "PM2.5,PM10"),
         table(DECIMALS, "2theta,intensity"),
@@ -81,6 +83,10 @@ def test_files_with_one_reading(read, text):
         (table(DECIMALS, right=[-1, 1] * 4), DECIMALS),
         (table(DECIMALS, "name,x,y", left=NAMES, bottom="Total,70.1,59.9"), DECIMALS),
         (table(DECIMALS, "name,x,y\nTotal,70.1,59.9", left=NAMES), DECIMALS),
+        (table(DECIMALS, "name,x,y", left=NAMES, bottom="Max,15.4,13.9"), DECIMALS),
+        (table(DECIMALS, "name,x,y", left=NAMES, bottom="World,70.2,59.8"), DECIMALS),  # a sum before rounding
+        (table(INTEGERS, left=[3, 0, 6, 1, 7, 5, 2, 4]), INTEGERS),
+        ("0\n565\n25\n345\n945\n845\n", ["565", "25", "345", "945", "845"]),
         (table(DECIMALS, bottom="70.1,59.9"), DECIMALS),
         (table(DECIMALS, bottom="8.7625,7.4875"), DECIMALS),
         (table(DECIMALS, bottom="70.1,59.9\n8.76,7.49"), DECIMALS),
@@ -114,6 +120,8 @@ def test_a_doubt_names_a_flag_for_each_reading(read, text, rows):
         (table(DECIMALS, "5.1 cm,3.5 cm"), "line 1, column 1: '5.1 cm' is not a number"),
         (table(DECIMALS, "<0.1,<0.1"), "line 1, column 1"),
         (table(DECIMALS, "x,y\nca. 5.1,ca. 3.5"), "line 2, column 1"),
+        (table(DECIMALS, "x=15.1,y=13.5"), "line 1, column 1.*--skip-rows 1"),
+        ("about 1.5\n2.5\n3.5\n", "line 1 has 2 values"),
         (table(DECIMALS, "5.1;3.5"), "line 1 has 1 values"),
         (table(INTEGERS, "name,weight", left=NAMES), "one name short"),
         (table(DECIMALS, "name,x,y\nz,,", left=NAMES), "line 2, column 2 .'x'.: a value is missing"),
@@ -136,6 +144,11 @@ def test_ordinary_files_raise_no_doubt(read):
         text = io.StringIO()
         np.savetxt(text, X, fmt=form)
         assert read(text.getvalue()) == [list(map(Fraction, line.split())) for line in text.getvalue().splitlines()]
+
+
+@pytest.mark.parametrize("line", [[2**i for i in range(12)], [0, 500, 501, 502, 503, 90, 91, 92]])
+def test_researchers_points_on_a_line_raise_no_doubt(read, line):
+    assert read("\n".join(map(str, line))) == [[value] for value in line]
 
 
 def test_rows_and_skipped_lines_are_counted_across_blocks(read, caplog):

@@ -180,6 +180,7 @@ def test_npy_from_a_file_and_from_standard_input(saved, monkeypatch):
         '"","x"\n"1",2\n"2",2\n"3",1\n"4",2\n',
         ",0\n0,0\n1,0\n2,1\n3,0\n",
         "0\n0\n1\n0\n\n",
+        "label,note\na,u\na,v\nb,w\na,w\n",
         "x,class,y\n1,a,2\n3,a,4\n5,b,6\n7,a,8\n",
     ],
 )
