@@ -16,6 +16,7 @@ from kcsearch.proof.solver.portfolio import Optimum, Progress, optimum
 PROOF_SECONDS = 60.0  # for a search that has no timeout, as for `solve`
 NOTE_SECONDS = 5.0  # between the notes on a long proof
 OPENING_IMMUNITY_WORK = 2 * IMMUNITY_WORK  # it is tried once, and saves a whole search
+WORK_PER_SECOND = 1_000_000
 
 
 class Opening(NamedTuple):
@@ -51,7 +52,8 @@ def open_search(spec: Spec, timeout: float | None, note: Callable[[str], None]) 
     X = exact_points(spec)[:, : spec.d[0]]
     found = optimum(X, spec.k[0], work=None, timeout=deadline.left(), progress=report)
     case = None
-    if found.proven and (not found.unique or is_immune(X, found.labels, OPENING_IMMUNITY_WORK)):
+    work = int(min(OPENING_IMMUNITY_WORK, deadline.left() * WORK_PER_SECOND))
+    if found.proven and (not found.unique or is_immune(X, found.labels, work)):
         data = OwnData(spec, found)
         case = replace(measured(data.decide(data.X), deadline=deadline), immune=found.unique or None, geometry="data")
     return Opening(found, time.monotonic() - started, case)

@@ -26,7 +26,7 @@ RETRY_EVERY = 4  # trials, once every site near a border has had its turn
 # grown; a site near a border with its neighbours; another local optimum.
 SHARES = {"groups": 0.3, "border": 0.3, "growth": 0.2, "company": 0.15, "optimum": 0.05}
 WARM = 0.7  # the share of grown rivals that start from the best shot's points
-LEAST_ESTIMATES = (0.6, 1.0)  # of a rival's reach. The estimate is rough, so the threshold is drawn from this range.
+LEAST_ESTIMATES = (0.8, 1.0)  # of a rival's reach. The estimate may be too low, so the threshold is drawn from these.
 SITES_PER_DRAW = 40  # the dearer an attempt, the more rivals are drawn for it
 MOST_DRAWS = 8
 MOST_SINGLES = 24
@@ -144,11 +144,7 @@ class Campaign:
         """The most promising of a few rivals of whole groups that would beat the record."""
         sites = self.sites
         is_bold = not at_border and rng.random() < 0.5
-        wanted = record + rng.geometric(min(1, 4 / sites.weights.sum()) if is_bold else 0.8)
-        if (
-            rng.random() < 0.5
-        ):  # the annealing counts the moved points from below, and often misses one for each cluster
-            wanted = max(1, wanted - int(rng.integers(sites.k)))
+        wanted = record + rng.geometric(min(1, 4 / sites.weights.sum()) if is_bold else 0.5)
         best = sites.labels
         to_beat = rng.uniform(*LEAST_ESTIMATES)
         for _ in range(min(1 + len(sites.points) // SITES_PER_DRAW, MOST_DRAWS)):

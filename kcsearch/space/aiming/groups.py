@@ -1,17 +1,13 @@
-"""Rivals that move whole groups of sites, chosen by simulated annealing on an estimate of their reach.
-
-The sites are first gathered into a few groups. A *cell* holds the groups that a cluster of Γ shares with a cluster of
-the rival. Merging cells costs at least what it costs now. Splitting a cluster saves the more, the farther apart its
-cells' means can be brought, and a fold can take one cell's mean as far from another as its groups lie from that cell.
-"""
+"""Rivals that move whole groups of sites, chosen by simulated annealing on an estimate of their reach."""
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from kcsearch.arrays import Floats, Labels
-from kcsearch.kernels.jit import fast, step
+from kcsearch.kernels.jit import fast
 from kcsearch.kernels.kmeans import local_optima
 from kcsearch.partitions import canonical, means
+from kcsearch.space.aiming.estimates import estimate
 from kcsearch.space.aiming.sites import Sites
 from kcsearch.space.layout import Effort
 
@@ -20,8 +16,6 @@ FIRST_TEMPERATURE = 0.4  # in units of the logarithm of the reach
 COOLING = 4.0  # it falls by e to this power, to where a reach that is 1% lower is seldom taken
 SHORTFALL_PENALTY = 8.0  # in the same units, for moving none of the points asked for
 MISS_PENALTY = 0.3  # for moving any fewer
-MOST_REACH = 1e6  # where cells with the same mean merge
-FAR = 1e100  # the distance to an empty cell, whose square is still finite
 MOST_GROUPS = 40
 
 
@@ -60,9 +54,6 @@ def _anneal(
     rival = np.empty(count, np.int64)
     for g in range(count):
         rival[g] = best[g]
-    cells = np.empty((k, k))
-    sizes = np.empty((2, k))
-    apart = np.empty((k + 1, k))
     value = best_value = -np.inf
     best_reach = 0.0
     for turn in range(len(draws)):
@@ -77,14 +68,9 @@ def _anneal(
         else:
             rival[first] = old_second
             rival[second] = old_first if kind == 2 else any_cluster
-        moved = _count(mass, labels, rival, cells, sizes)
-        reach = 0.0
-        if moved > 0:
-            splitting = _splitting(distances, mass, labels, rival, cells, sizes, apart)
-            reach = splitting / max(_merging(distances, mass, labels, rival, cells, sizes), splitting / MOST_REACH)
-        new = (
-            np.log(reach) - SHORTFALL_PENALTY * max(1 - moved / least_moved, 0.0) - MISS_PENALTY * (moved < least_moved)
-        )
+        moved, reach = estimate(distances, mass, labels, rival, k)
+        new = np.log(reach) - SHORTFALL_PENALTY * max(1 - moved / least_moved, 0.0)
+        new -= MISS_PENALTY * (moved < least_moved)
         temperature = FIRST_TEMPERATURE * np.exp(-COOLING * turn / len(draws))
         if reach > 0 and new >= value + temperature * np.log(1 - draws[turn, 3]):
             value = new
@@ -97,78 +83,3 @@ def _anneal(
             for g in range(count):
                 best[g] = rival[g]
     return best_reach
-
-
-@step
-def _count(mass: Floats, labels: Labels, rival: Labels, cells: Floats, sizes: Floats) -> float:
-    """Fill in the sizes of the cells, and of the clusters of Γ and of the rival, which are the two rows of `sizes`.
-
-    Returns a lower bound on the points that move, since each cluster keeps at most its largest cell. It is 0 if the
-    rival lacks a cluster.
-    """
-    k = len(cells)
-    for i in range(k):
-        sizes[0, i] = sizes[1, i] = 0.0
-        for j in range(k):
-            cells[i, j] = 0.0
-    for g in range(len(mass)):
-        cells[labels[g], rival[g]] += mass[g]
-        sizes[0, labels[g]] += mass[g]
-        sizes[1, rival[g]] += mass[g]
-    leaving = arriving = 0.0
-    for i in range(k):
-        if sizes[1, i] == 0:
-            return 0.0
-        most_in_row = most_in_column = 0.0
-        for j in range(k):
-            most_in_row = max(most_in_row, cells[i, j])
-            most_in_column = max(most_in_column, cells[j, i])
-        leaving += sizes[0, i] - most_in_row
-        arriving += sizes[1, i] - most_in_column
-    return max(leaving, arriving)
-
-
-@step
-def _merging(distances: Floats, mass: Floats, labels: Labels, rival: Labels, cells: Floats, sizes: Floats) -> float:
-    """The cost of the rival's clusters, less that of their cells."""
-    total = 0.0
-    for g in range(len(mass)):
-        for h in range(g):
-            if rival[g] == rival[h]:
-                inner = 1 / cells[labels[g], rival[g]] if labels[g] == labels[h] else 0.0
-                total += mass[g] * mass[h] * distances[g, h] * distances[g, h] * (1 / sizes[1, rival[g]] - inner)
-    return total
-
-
-@step
-def _splitting(
-    distances: Floats, mass: Floats, labels: Labels, rival: Labels, cells: Floats, sizes: Floats, apart: Floats
-) -> float:
-    """What splitting the clusters of Γ into cells could save. `apart` is scratch, of shape (k + 1, k)."""
-    k = len(cells)
-    nearest = apart[k]
-    total = 0.0
-    for i in range(k):
-        is_split = False
-        for a in range(k):
-            is_split |= 0 < cells[i, a] < sizes[0, i]
-        if not is_split:
-            continue
-        for a in range(k):
-            for b in range(k):
-                apart[a, b] = 0.0  # it becomes the mean distance from the groups of cell a to cell b
-        for g in range(len(mass)):
-            if labels[g] != i:
-                continue
-            for b in range(k):
-                nearest[b] = FAR
-            for h in range(len(mass)):
-                if labels[h] == i:
-                    nearest[rival[h]] = min(nearest[rival[h]], distances[g, h])
-            for b in range(k):
-                apart[rival[g], b] += nearest[b] * mass[g] / cells[i, rival[g]]
-        for a in range(k):
-            for b in range(a):
-                length = max(apart[a, b], apart[b, a])
-                total += cells[i, a] * cells[i, b] / sizes[0, i] * length * length
-    return total
