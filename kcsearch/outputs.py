@@ -3,6 +3,8 @@
 import os
 import secrets
 import shutil
+import sys
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +15,7 @@ SQLITE_HEADER = b"SQLite format 3\0"
 SQLITE_LOG_SUFFIXES = ("-wal", "-shm", "-journal")
 STDIN = Path("/dev/stdin")  # what "-" stands for; the shell may have opened it on a file
 STDOUT = Path("/dev/stdout")
+DESCRIPTOR_FOLDERS = (Path("/dev/fd"), Path("/proc/self/fd"))
 
 
 def check_outputs(*outputs: object, inputs: Iterable[object] = ()) -> None:
@@ -58,18 +61,23 @@ def replacing(path: str | os.PathLike[str], inputs: Iterable[object] = ()) -> It
     Parameters
     ----------
     path
-        The file to make or replace. A link is followed, and a replaced file keeps its permissions. A pipe or a device,
-        such as /dev/stdout, has nothing to lose and is written directly.
+        The file to make or replace. A link is followed, and a replaced file keeps its permissions. A pipe or a device
+        has nothing to lose and is written directly. "-" is the standard output.
     inputs
         What the command reads: see `check_outputs`.
 
     Yields
     ------
     Path
-        An empty file beside `path`, with the same suffix.
+        An empty file with the same suffix.
     """
     (path,) = _paths([path], STDOUT)
     check_outputs(path, inputs=inputs)
+    descriptor = _descriptor(path)
+    if descriptor is not None:
+        with _sent_to(descriptor, path.suffix) as temporary:
+            yield temporary
+        return
     if _is_stream(path):
         yield path
         return
@@ -97,10 +105,25 @@ def _paths(values: Iterable[object], dash: Path) -> list[Path]:
     return [dash if value == "-" else Path(value) for value in values if isinstance(value, str | os.PathLike)]
 
 
+def _descriptor(path: Path) -> int | None:
+    """The number of the open file that a path such as /dev/stdout names."""
+    if path.parent in DESCRIPTOR_FOLDERS and path.name.isdecimal():
+        return int(path.name)
+    return {STDOUT: 1, Path("/dev/stderr"): 2}.get(path)
+
+
+@contextmanager
+def _sent_to(descriptor: int, suffix: str) -> Iterator[Path]:
+    """Opening a descriptor by its name would empty a file to which the shell appends, so this writes to the number."""
+    with tempfile.NamedTemporaryFile(suffix=suffix) as temporary:
+        yield Path(temporary.name)
+        sys.stdout.flush()
+        with open(descriptor, "wb", closefd=False) as stream:
+            shutil.copyfileobj(temporary, stream)
+
+
 def _is_stream(path: Path) -> bool:
-    """A pipe, a device, or the name of a descriptor, which the shell may have opened on a file to append to it."""
-    is_descriptor = path.parent == Path("/dev/fd") or path in (STDOUT, Path("/dev/stderr"))
-    return is_descriptor or path.is_fifo() or path.is_char_device()
+    return _descriptor(path) is not None or path.is_fifo() or path.is_char_device()
 
 
 def is_database(path: Path) -> bool:

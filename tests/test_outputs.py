@@ -65,10 +65,17 @@ def test_a_loop_of_links_is_refused(tmp_path):
         check_outputs("loop")
 
 
-def test_a_dash_is_standard_input_or_output(tmp_path):
+def test_a_dash_is_the_standard_input(tmp_path):
     (tmp_path / "points.csv").write_text("1\n")
     code = "from kcsearch.outputs import check_outputs; check_outputs('points.csv', inputs=['-'])"
     with (tmp_path / "points.csv").open() as points:
         assert b"an input" in subprocess.run([sys.executable, "-c", code], stdin=points, capture_output=True).stderr
-    with replacing("-") as path:
-        assert str(path) == "/dev/stdout"
+
+
+@pytest.mark.parametrize("name", ["-", "/dev/stdout", "/dev/fd/1"])
+def test_a_file_to_which_the_shell_appends_keeps_its_text(tmp_path, name):
+    (tmp_path / "log").write_text("precious\n")
+    code = f"from kcsearch.outputs import replacing\nwith replacing({name!r}) as path: path.write_text('new')"
+    with (tmp_path / "log").open("a") as log:
+        subprocess.run([sys.executable, "-c", code], stdout=log, check=True)
+    assert (tmp_path / "log").read_text() == "precious\nnew"

@@ -88,7 +88,7 @@ def _run_in_threads(job: Job, layout: tuple[Any, ...], costs: Floats, results: L
         labels = np.empty_like(results)
         own_costs = costs[begin : begin + size]
         arguments: Any = (*layout, job.first + begin, own_costs, labels)
-        return own_costs.min() if run(*arguments) else -1, begin, labels
+        return float(own_costs.min()) if run(*arguments) else -1, begin, labels
 
     with ThreadPoolExecutor(threads) as pool:
         apply = pool.map if threads > 1 else map

@@ -63,7 +63,7 @@ def test_the_table_sorts_and_filters_and_text_stays_text(browser, tmp_path):
     assert "violations that move the most points" in page.locator("#searches").text_content()
     assert "cases.db" in page.locator("p").first.text_content()
     assert page.locator(".tiles dd").all_text_contents() == ["4", "3", "1", "7"]
-    assert page.locator("#atlas .cell b").all_text_contents() == ["4 / 4", "2 / 5", "30 / 50"]
+    assert page.locator("#atlas .cell b").all_text_contents() == ["none / 2", "4 / 4", "2 / 5", "30 / 50"]
     assert all(page.eval_on_selector_all("section img", "all => all.map(image => image.naturalWidth > 0)"))
     assert "30 of 100 points switch" in page.locator("#gallery img").first.get_attribute("alt")
 
