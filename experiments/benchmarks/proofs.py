@@ -1,4 +1,8 @@
-"""How fast `kcsearch.solve` proves optima: on published instances, beside peers, and on many workers."""
+"""How fast `kcsearch.solve` proves optima: on published instances, beside peers, and on many workers.
+
+Times are CPU seconds of this process, which other programs on the machine change less than they do the clock. Only
+`workers` and the timeouts go by the clock.
+"""
 
 import csv
 import signal
@@ -20,9 +24,12 @@ from sklearn.preprocessing import scale
 
 import kcsearch
 from experiments.benchmarks import scip
+from kcsearch.points import Points
 from kcsearch.proof.solver.portfolio import Optimum
+from kcsearch.proof.solver.turns import Progress
 
 AGREEMENT = 1e-7  # relative; some published costs have more digits than their data
+NARROW_GAP = Fraction(1, 1000)  # about where the published runs on thousands of points stop
 RING_POINTS = 280
 PEER_SECONDS = 120
 PEERS: dict[str, Callable[[Any, Any, int], Any]] = {  # each returns labels
@@ -47,24 +54,24 @@ def main() -> None:
 @click.option("--timeout", default=60.0, help="Seconds for each row.")
 def published(folder: Path, rows: tuple[str, ...], timeout: float) -> None:
     """FOLDER holds optima.csv (dataset, k, published_cost, which may be blank) and a DATASET.csv for each data set."""
-    _header("data", "n", "k", "published", "found", "is", "gap", "unique", "method", "work", "seconds")
+    _header("data", "n", "k", "published", "found", "is", "gap", "unique", "method", "work", "CPU s", "to 0.1%")
     proofs = []
     for row in csv.DictReader((folder / "optima.csv").read_text().splitlines()):
         name = row["dataset"]
         k = int(row["k"])
         if any(fnmatch(f"{name}:{k}", pattern) for pattern in rows):
             points = kcsearch.read_points(folder / f"{name}.csv", "all")
-            found, seconds = _timed(kcsearch.solve, points, k, timeout=timeout)
+            found, *times = _solve_timing_the_gap(points, k, timeout)
             proofs.append(found.proven)
             costs = row["published_cost"], f"{float(found.cost):.10g}", _compared(found.cost, row["published_cost"])
-            _row(name, len(found.labels), k, *costs, _gap(found), found.unique, found.method, found.work, seconds)
+            _row(name, len(found.labels), k, *costs, _gap(found), found.unique, found.method, found.work, *times)
     print(f"\nProven: {sum(proofs)} of {len(proofs)}.")
 
 
 @main.command()
 def standardized() -> None:
     """The data that ships with scikit-learn, with each column scaled to variance 1."""
-    _header("data", "n", "d", "k", "gap", "unique", "method", "work", "seconds")
+    _header("data", "n", "d", "k", "gap", "unique", "method", "work", "CPU s")
     for name, k in (("wine", 3), ("breast_cancer", 2)):
         X = scale(getattr(datasets, f"load_{name}")().data)
         found, seconds = _timed(kcsearch.solve, X, k)
@@ -75,7 +82,7 @@ def standardized() -> None:
 @click.option("--timeout", default=20.0, help="Seconds for each row.")
 def beside_scip(timeout: float) -> None:
     """Evenly spaced rows of Iris at k=3, beside SCIP on the textbook model."""
-    _header("n", "cost", "gap", "seconds", "SCIP: cost", "gap", "seconds")
+    _header("n", "cost", "gap", "CPU s", "SCIP: cost", "gap", "CPU s")
     for n in (10, 15, 25, 50, 150):
         X = datasets.load_iris().data[:: 150 // n]
         found, seconds = _timed(kcsearch.solve, X, 3, timeout=timeout)
@@ -101,7 +108,7 @@ def workers(n: int) -> None:
 @quick_option
 def two(quick: bool) -> None:
     """k=2 on 100,000 points in the plane and 10,000 in space."""
-    _header("data", "n", "d", "proven", "method", "work", "seconds")
+    _header("data", "n", "d", "proven", "method", "work", "CPU s")
     for n, d in ((100_000, 2), (10_000, 3)):
         for name, X in _samples(n // 100 if quick else n, d):
             found, seconds = _timed(kcsearch.solve, X, 2)
@@ -113,7 +120,7 @@ def two(quick: bool) -> None:
 def line(quick: bool) -> None:
     """A million numbers at k=10, beside the peers that are installed. Excess is a peer's cost / the optimum − 1."""
     peers = [name for name in PEERS if find_spec(name)]
-    _header("data", "proven", "seconds", *(f"{name}: {what}" for name in peers for what in ("seconds", "excess")))
+    _header("data", "proven", "CPU s", *(f"{name}: {what}" for name in peers for what in ("CPU s", "excess")))
     for name, X in _samples(10_000 if quick else 1_000_000, 1):
         x = X[:, 0]
         found, seconds = _timed(kcsearch.solve, X, 10)
@@ -126,6 +133,19 @@ def line(quick: bool) -> None:
                 except Exception as error:
                     cells += "crashed", type(error).__name__
         _row(*cells)
+
+
+def _solve_timing_the_gap(points: Points, k: int, timeout: float) -> tuple[Optimum, str, str]:
+    """The result, its time, and the time of the first report of progress with a gap of at most `NARROW_GAP`."""
+    start = time.process_time()
+    narrow_at = []
+
+    def watch(state: Progress) -> None:
+        if state.lower_bound >= (1 - NARROW_GAP) * state.cost:
+            narrow_at.append(f"{time.process_time() - start:.1f}")
+
+    found, seconds = _timed(kcsearch.solve, points, k, timeout=timeout, progress=watch)
+    return found, seconds, narrow_at[0] if narrow_at else ""
 
 
 def _run_peer(name: str, x: Any) -> tuple[Any, str]:
@@ -163,8 +183,8 @@ def _cost(x: Any, labels: Any) -> float:
 
 
 def _timed(function: Callable[..., Any], *args: Any, **options: Any) -> tuple[Any, str]:
-    start = time.perf_counter()
-    return function(*args, **options), f"{time.perf_counter() - start:.3f}"
+    start = time.process_time()
+    return function(*args, **options), f"{time.process_time() - start:.3f}"
 
 
 def _header(*names: str) -> None:

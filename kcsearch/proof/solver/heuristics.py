@@ -18,6 +18,7 @@ RESTARTS = 32
 RESTART_BUDGET = 20_000_000  # n·d·k·restarts: large problems get fewer restarts
 MAX_RUN = 30_000_000  # n·(d + 2)·(k + 8) of one run of k-means, which cannot be interrupted; larger ones use a sample
 MAX_PASS = 500_000_000  # about n·d·k of one pass that assigns every point, for the same reason
+FEW_CLUSTERS = 10  # up to so many, restarts alone usually find the optimum
 POPULATION = 8
 GENERATIONS = 12  # for each cluster; by then a population has converged
 LLOYD_STEPS = 256
@@ -51,9 +52,20 @@ def improve(problem: Problem) -> Steps:
     return (yield from _evolve(problem))
 
 
+def breed_from(problem: Problem, starts: list[Floats], random: np.random.Generator) -> Generator[float]:
+    """The genetic search, on a population of the incumbent and the results of k-means from each of these centres."""
+    if _sample_size(problem, problem.k) < problem.n:  # a run on all the points would not answer for too long
+        return
+    population = []
+    for centers in (incumbent_centers(problem), *starts):
+        population.append(kmeans(problem.frame.Y, problem.k, init=centers, weights=problem.weights))
+        yield _consider(problem, population[-1])
+    yield from _breed(problem, population, random)
+
+
 def settling_work(problem: Problem) -> float:
     """The work in which `improve` usually comes close to the optimum. It matters only with many clusters."""
-    return GENERATIONS * max(problem.k - 10, 0) ** 2 / 60 * _run_work(problem)
+    return GENERATIONS * max(problem.k - FEW_CLUSTERS, 0) ** 2 / 60 * _run_work(problem)
 
 
 def incumbent_centers(problem: Problem) -> Floats:

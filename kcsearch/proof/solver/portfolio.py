@@ -61,6 +61,11 @@ class Optimum(NamedTuple):
     method: str
     work: int
 
+    def rescaled(self, factor: Fraction) -> "Optimum":
+        """The same result, with every cost times `factor`."""
+        runner_up = None if self.runner_up is None else self.runner_up * factor
+        return self._replace(cost=self.cost * factor, lower_bound=self.lower_bound * factor, runner_up=runner_up)
+
 
 class ProofError(RunError):
     """The solver holds evidence against its own proof. That is a bug, and there is no result."""

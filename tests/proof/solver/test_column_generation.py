@@ -3,15 +3,26 @@ from itertools import product
 
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 
 from kcsearch.proof.solver import branch_and_bound, column_generation, heuristics, line, two_means
 from kcsearch.proof.solver.column_generation import node, tree
 from kcsearch.proof.solver.column_generation.clusters import Regions, unpack
+from kcsearch.proof.solver.column_generation.diving import dive
 from kcsearch.proof.solver.column_generation.dual_bound import DualBound
 from kcsearch.proof.solver.column_generation.pricing import Pricer
 from kcsearch.proof.solver.problem import Problem
 from tests import naive
 from tests.proof.solver.inputs import alone, awkward, noise, polygon, rings
+
+
+def finished(steps):
+    """What a generator of work returns."""
+    while True:
+        try:
+            next(steps)
+        except StopIteration as stop:
+            return stop.value
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -63,6 +74,41 @@ def test_any_duals_and_regions_lose_no_partition(seed):
             list(bound.close(10**7))
     assert min(bounds) <= ranking[0][0] == problem.incumbent.ranking[0][0]
     assert (problem.incumbent.ranking[1][0] == ranking[0][0]) == (ranking[1][0] == ranking[0][0])
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_levelled_duals_leave_no_cluster_above_the_top(seed):
+    problem = Problem(noise(10, 2, seed), 3)
+    heuristics.restart(problem)
+    Y = problem.frame.Y
+    sets = np.array(list(product([False, True], repeat=10))[1:])
+    costs = np.array([len(Y[members]) * Y[members].var(axis=0).sum() for members in sets])
+    duals = np.random.default_rng(seed).random(10) * problem.cutoff()
+    gains = sets @ duals - costs
+    top = np.sort(gains)[-5]
+    bound = DualBound(problem, Y, Regions(np.array([[Y.min(axis=0), Y.max(axis=0)]]), np.array([3])), duals)
+    finished(bound.price(np.zeros(1)))
+    levelled = finished(bound.levelled(np.array([top]), 10**7))
+    assert (sets @ levelled - costs).max() <= top + 1e-9
+    assert (duals - levelled).sum() <= np.maximum(gains - top, 0).sum() + 1e-9
+
+
+def test_a_proof_with_levelled_duals_agrees_with_the_line(monkeypatch):
+    monkeypatch.setattr(node.NodeSolver, "_levelling_pays", lambda self, round_work: True)
+    x = (np.random.default_rng(3).lognormal(size=(300, 1)) * 10**5).astype(np.int64)
+    assert (
+        alone(column_generation.prove, x * [3, 4], 24, 10**7)[0] == alone(line.prove, x * 5, 24, 10**7)[0] is not None
+    )
+
+
+def test_a_dive_picks_one_of_two_layouts_that_are_mixed_evenly():
+    """Twelve points on a ring pair up in two ways, and the fractional partition uses half of each pair."""
+    pairs = np.eye(12) + np.roll(np.eye(12), 1, axis=1)
+    layouts = set()
+    for seed in range(8):
+        usage = finished(dive(csr_array(pairs), np.full(12, 0.5), 6, np.random.default_rng(seed)))
+        layouts.add(tuple(np.rint(usage)))
+    assert layouts == {(0, 1) * 6, (1, 0) * 6}
 
 
 @pytest.mark.parametrize("n, d, k, seed", [(70, 4, 2, 0), (150, 3, 2, 1), (30, 4, 3, 4)])  # the last needs branching

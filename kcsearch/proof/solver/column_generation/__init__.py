@@ -2,6 +2,7 @@
 
 - `dual_bound` holds the argument, and with `pricing` it is all that decides anything.
 - `node`, `relaxation`, `master`, `dual_groups` and `local_search` look for good duals, and `branching` for good cuts.
+- `diving` rounds a fractional partition, for a better incumbent.
 - `tree` puts them together, and `distant` prepares points that lie too far apart for floats.
 """
 

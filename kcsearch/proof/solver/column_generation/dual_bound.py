@@ -77,6 +77,25 @@ class DualBound:
             self.pricing_optima[region] = pricer.least + self.error
         return np.concatenate(found)
 
+    def levelled(self, tops: Floats, budget: float) -> Generator[float, None, Floats]:
+        """Lower duals, at which no cluster should gain more than the top of its region. They are only a proposal.
+
+        The bound pays for the excess of the best cluster once for every centre. Taking each cluster's excess from the
+        duals of its own points costs it only about once for each place where there is one. Past `budget`, the
+        clusters that have not been found keep their excess.
+        """
+        stop = self.work + budget
+        lowering = np.zeros(len(self.Y))
+        for box, top, optimum in zip(self.regions.boxes, tops, self.pricing_optima, strict=True):
+            pricer = Pricer(self.Y, self.weights, self.duals, box, float(top), float(max(optimum - top, self.error)))
+            while not pricer.done and self.work < stop:
+                work, clusters = pricer.advance()
+                costs, means, masses, dual_sums = describe(self.Y, self.weights, self.duals, clusters)
+                gains = dual_sums - costs - masses * ((means - means.clip(*box)) ** 2).sum(axis=1)
+                _raise_to_shares(lowering, clusters, gains - top)
+                yield self._spend(work + 0.02 * clusters.size + len(clusters))
+        return self.duals - lowering
+
     def close(self, budget: float) -> Steps:
         """Update the incumbent with each partition in the regions that may be optimal.
 
@@ -166,3 +185,13 @@ def _usable(
         if not (covered[i >> 3] >> (i & 7)) & 1 and (point < 0 or choices[i] < choices[point]):
             point = i
     return usable[:count], point
+
+
+@jit
+def _raise_to_shares(values: Floats, clusters: Clusters, amounts: Floats) -> None:
+    """Raise the value of each point to at least an equal share of the amount of each cluster that holds it."""
+    members = np.empty(len(values) + 8, np.int64)
+    for row in range(len(clusters)):
+        count = list_members(clusters, row, members)
+        for i in members[:count]:
+            values[i] = max(values[i], amounts[row] / count)

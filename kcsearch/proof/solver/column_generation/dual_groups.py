@@ -47,6 +47,10 @@ class DualGroups:
         values, columns, starts = _add_by_group(clusters, self.groups, self.scale, self.size, most)
         return csr_array((values, columns, starts), shape=(len(clusters), self.size))
 
+    def shares(self, rows: csr_array) -> csr_array:
+        """The share of each group that each cluster holds, from its `rows`."""
+        return csr_array((rows.data / self.objective()[rows.indices], rows.indices, rows.indptr), shape=rows.shape)
+
 
 def _neighbourhoods(Y: Floats, labels: Labels, most: int) -> Labels:
     """Up to `most` groups of nearby points, each within one cluster: the most scattered are halved again and again."""

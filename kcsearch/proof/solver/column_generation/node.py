@@ -11,10 +11,12 @@ from math import inf
 import numpy as np
 
 from kcsearch.arrays import Floats
+from kcsearch.proof.solver import heuristics
 from kcsearch.proof.solver.column_generation.clusters import Regions, pack
 from kcsearch.proof.solver.column_generation.dual_bound import DualBound
 from kcsearch.proof.solver.column_generation.relaxation import Relaxation, WarmStart
 from kcsearch.proof.solver.problem import Problem, Steps
+from kcsearch.proof.solver.turns import within
 
 # These are tuned on the benchmarks. No proof depends on them.
 STALL = 1.5  # a node has stalled when its gap is within this factor of the relaxation's, or less: see `_stall_factor`
@@ -25,6 +27,10 @@ REFINEMENT = 2.5  # a root that has stalled goes on with about this many times t
 REFINED_ENOUGH = 0.9  # unless the last refinement left more than this share of the gap
 TRUST = 0.1  # of its value: how far a dual may at first move from its parent's
 ROOT_TRUST = 0.2  # or from that of a coarser group
+ROUNDING_SHARE = 0.5  # of the work that brought the root to a stall, which may then go to a better incumbent
+VIOLATED_PLACES = 10  # levelling costs the bound about so many times the excess of the best cluster
+LEVELLING_COST = 5  # times the work of exact pricing, at most
+NEGLIGIBLE = 0.01  # of the gap: a saving that is not worth that work
 MAX_GROUPS = 6000
 MAX_PAIRS = 100_000_000  # groups³ / k², in proportion to which a Newton step adds up its equations
 MAX_FACTORING = 20_000_000_000  # operations with which it factors them
@@ -76,6 +82,7 @@ class NodeSolver:
         self._work = 0.0
         self._report_at = 0.0  # the work from which a bound may be proven just for the record
         self._least_gap = inf  # of the last few rounds
+        self._levels = False  # whether levelling is cheap beside the rounds that it saves
 
     def run(self) -> Generator[float, None, Outcome]:
         """Generate columns until there is an outcome. Yields the work of each step."""
@@ -100,6 +107,7 @@ class NodeSolver:
             number += 1
             centred = yield from master.center()
             optima = yield from relaxation.search(self.start.pricing_work)
+            self._levels = self._levels or self._levelling_pays(self._work / number)
             if number % 4 == 0:
                 yield from relaxation.round()
             if number <= EARLY_ROUNDS and self._is_built_on_a_worse_incumbent():
@@ -107,7 +115,7 @@ class NodeSolver:
                 return Outcome.PAUSED
 
             cutoff = self.problem.cutoff()
-            gap = cutoff - relaxation.duals.sum() + counts @ optima
+            gap = cutoff - relaxation.duals.sum() + counts @ optima - self._saved_by_levelling(optima)
             own_gap = 0.0
             if centred:
                 promise = master.widen()
@@ -115,27 +123,37 @@ class NodeSolver:
             stall_gap = inf if number >= ROUNDS else self._stall_factor() * own_gap
             must_pause = self._work > SLICE_WORK
             if gap < max(self._closable_gap(), stall_gap) or must_pause or self._is_worth_reporting(gap):
-                bound = yield from self._prove(optima)
+                bound = yield from self._price(optima)
                 optima = bound.pricing_optima
+                bound = yield from self._level(bound)
+                self._remember(bound)
                 gap = cutoff - bound.value
                 if gap < 0 or (yield from self._enumerate(bound, gap, stalled=gap < stall_gap)):
                     self.best = bound
                     return Outcome.SETTLED
                 if gap < stall_gap:
-                    yield from relaxation.round()
-                    return Outcome.PAUSED if self._refine() else Outcome.STALLED
+                    return (yield from self._stall())
                 if must_pause:
                     return Outcome.PAUSED
 
             self._least_gap = min(1.5 * self._least_gap, gap)
-            violation = float(counts @ np.maximum(optima - master.pricing_optima, 0))
+            violation = self._violation(optima) - self._saved_by_levelling(optima)
             master.set_barrier(self._least_gap - own_gap, violation if centred else inf)
+
+    def _stall(self) -> Generator[float, None, Outcome]:
+        """Go on with more groups, or else branch. With many clusters, much of the gap may be the incumbent's fault."""
+        yield from self.relaxation.round()
+        if self._refine():
+            return Outcome.PAUSED
+        if self.is_root and self.problem.k > heuristics.FEW_CLUSTERS:
+            yield from within(self.relaxation.round_thoroughly(), ROUNDING_SHARE * self._work)
+        return Outcome.STALLED
 
     def _stall_factor(self) -> float:
         """A branch mends only a few clusters. With many, it pays to get more from the duals first."""
         if self._can_refine():
             return STALL
-        return min(STALL, 1 + 10 / self.problem.k)
+        return min(STALL, 1 + (5 if self._levels else 10) / self.problem.k)
 
     def _can_refine(self) -> bool:
         return self.is_root and self.start.groups < _most_groups(self.problem)
@@ -147,22 +165,47 @@ class NodeSolver:
         cutoff = self.problem.cutoff()
         return self.is_root and self._work >= self._report_at and gap < min(self.start.gap / 2, cutoff / 20)
 
-    def _prove(self, guesses: Floats) -> Generator[float, None, DualBound]:
-        """Price exactly, and remember the duals if they are the best so far."""
-        problem = self.problem
+    def _violation(self, optima: Floats) -> float:
+        """What the bound loses because these pricing optima are higher than the master allows."""
+        return float(self.relaxation.regions.counts @ np.maximum(optima - self.relaxation.master.pricing_optima, 0))
+
+    def _levelling_pays(self, round_work: float) -> bool:
+        return self.problem.k > 2 * VIOLATED_PLACES and 0 < LEVELLING_COST * self.start.pricing_work < round_work
+
+    def _saved_by_levelling(self, optima: Floats) -> float:
+        """A guess at how much of the violation `_level` would save."""
+        return self._violation(optima) * (1 - VIOLATED_PLACES / self.problem.k) if self._levels else 0.0
+
+    def _price(self, guesses: Floats) -> Generator[float, None, DualBound]:
+        """Price the master's duals exactly, and give it the clusters that turn up."""
         relaxation = self.relaxation
-        bound = DualBound(problem, relaxation.Y, relaxation.regions, relaxation.duals)
+        bound = DualBound(self.problem, relaxation.Y, relaxation.regions, relaxation.duals)
         found = yield from bound.price(guesses)
         self.start = self.start._replace(clusters=relaxation.most_used(), pricing_work=bound.work)
         relaxation.add(found)
         self._report_at = self._work + 10 * bound.work
+        return bound
+
+    def _level(self, bound: DualBound) -> Generator[float, None, DualBound]:
+        """The better of a bound and that of its levelled duals."""
+        gap = self.problem.cutoff() - bound.value
+        if not 0 <= NEGLIGIBLE * gap < self._saved_by_levelling(bound.pricing_optima):
+            return bound
+        tops = np.minimum(self.relaxation.master.pricing_optima, bound.pricing_optima)
+        duals = yield from bound.levelled(tops, LEVELLING_COST * bound.work)
+        levelled = DualBound(self.problem, bound.Y, bound.regions, duals)
+        yield from levelled.price(tops)
+        return levelled if levelled.value > bound.value else bound
+
+    def _remember(self, bound: DualBound) -> None:
+        """Keep the duals if they are the best so far."""
+        problem = self.problem
         if self.best is None or bound.value > self.best.value:
             self.best = bound
             gap = abs(problem.cutoff() - bound.value) + bound.error
             self.start = self.start._replace(duals=bound.duals, gap=gap)
             if self.is_root:
                 problem.raise_lower_bound(problem.exact_bound(bound.value))
-        return bound
 
     def _enumerable_gap(self) -> float:
         """In a wider gap, there are usually too many clusters to try."""

@@ -11,6 +11,7 @@ from kcsearch.kernels.kmeans import kmeans
 from kcsearch.proof.solver import heuristics
 from kcsearch.proof.solver.column_generation.branching import Split, choose_split
 from kcsearch.proof.solver.column_generation.clusters import Clusters, Regions, describe, first_of_each, pack
+from kcsearch.proof.solver.column_generation.diving import dive
 from kcsearch.proof.solver.column_generation.dual_groups import DualGroups
 from kcsearch.proof.solver.column_generation.local_search import climb
 from kcsearch.proof.solver.column_generation.master import NEW_SLACK, Master
@@ -129,13 +130,22 @@ class Relaxation:
 
     def round(self) -> Iterator[float]:
         """Update the incumbent with the partition that the fractional one suggests."""
-        k = self.problem.k
-        usage = self.master.usage
-        used = np.flatnonzero(usage > 0.1 * k / len(usage))
-        if len(used) >= k:
-            seed = int(self._random.integers(2**31))
-            centers = kmeans(self._centers[used], k, 4, seed, weights=usage[used]).centers
-            yield 100 + 0.01 * len(used) * k + heuristics.polish(self.problem, centers)
+        centers = yield from self._whole_centers(self.master.usage)
+        if centers is not None:
+            yield heuristics.polish(self.problem, centers)
+
+    def round_thoroughly(self) -> Generator[float]:
+        """Update the incumbent with several of the layouts that the fractional partition mixes, and their offspring."""
+        shares = self.groups.shares(self.master.rows)
+        starts = []
+        for _ in range(heuristics.POPULATION):
+            usage = yield from dive(shares, self.master.usage, self.problem.k, self._random)
+            centers = yield from self._whole_centers(usage)
+            if centers is not None:
+                starts.append(centers)
+                yield heuristics.polish(self.problem, centers)
+        if starts:
+            yield from heuristics.breed_from(self.problem, starts, self._random)
 
     def most_used(self) -> Clusters:
         """The clusters that are worth passing on."""
@@ -144,6 +154,16 @@ class Relaxation:
     def split(self) -> Split | None:
         """Where to branch."""
         return choose_split(self.regions, self.master.regions, self._centers, self._masses, self.master.usage)
+
+    def _whole_centers(self, usage: Floats) -> Generator[float, None, Floats | None]:
+        """The k centres that stand best for those of the clusters in use. None if fewer are in use."""
+        k = self.problem.k
+        used = np.flatnonzero(usage > 0.1 * k / len(usage))
+        if len(used) < k:
+            return None
+        yield 100 + 0.01 * len(used) * k
+        seed = int(self._random.integers(2**31))
+        return kmeans(self._centers[used], k, 4, seed, weights=usage[used]).centers
 
     def _dual_range(self, labels: Labels, start: WarmStart, trust: float) -> tuple[Floats, Floats]:
         """The middle of the first range of each dual, and half its width.
