@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable
 from contextlib import ExitStack
-from fractions import Fraction
 from functools import partial
 from pathlib import Path
 
@@ -92,13 +91,7 @@ def solve(
             stack.enter_context(Interrupts().handled())
         solver = solver_on(stack.enter_context(pool), checkpoints)
         found = solver(given.whole, int(k), weights=counts, work=None, timeout=deadline.left(), progress=report)
-    return rescaled(found, unit)
-
-
-def rescaled(found: Optimum, factor: Fraction) -> Optimum:
-    """The same result, with every cost times `factor`."""
-    runner_up = None if found.runner_up is None else found.runner_up * factor
-    return found._replace(cost=found.cost * factor, lower_bound=found.lower_bound * factor, runner_up=runner_up)
+    return found.rescaled(unit)
 
 
 def checkpoint_folder(checkpoint: Folder | None) -> Path | None:
