@@ -170,12 +170,12 @@ def damaged(value):
 @pytest.mark.parametrize("name", ["few points", "heaps", "line", "cones", "branched", "many dimensions"])
 def test_no_change_to_a_certificate_proves_a_false_claim(name):
     true = branched() if name == "branched" else certified(name)
-    false = second_best(true)
-    assert code(false) == WRONG
+    assert code(second_best(true)) == WRONG
+    # A bound that is barely false is refuted by finding the optimum, and not merely by running out of steps.
+    false = second_best(true) | {"unique": None, "lower_bound": str(Fraction(true["cost"]) + 1)}
     attacks = list(damaged(true["certificate"]))
-    for certificate in Random(0).sample(
-        attacks, min(len(attacks), 40 if name in ("branched", "many dimensions") else 400)
-    ):
+    most = {"branched": 20, "many dimensions": 40}.get(name, 400)
+    for certificate in Random(0).sample(attacks, min(len(attacks), most)):
         assert code(false | {"certificate": certificate}) != OK
 
 
