@@ -13,6 +13,7 @@ from kcsearch.deadline import Deadline
 from kcsearch.errors import InputError
 from kcsearch.measures.hypothesis import Bound, Hypothesis, Where, as_hypotheses
 from kcsearch.measures.statistics import measured
+from kcsearch.shrinking.annealing import anneal
 from kcsearch.shrinking.lattice import lower_integers
 from kcsearch.shrinking.shrinker import Shrinker, has_twins
 from kcsearch.shrinking.sites import reshape
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 
 MOST_DELETIONS = 60  # tries for each size of chunk, and for the axes
 ROUNDABLE_STRENGTHS = Fraction(3, 100), Fraction(7, 100)
+LARGEST_DIGIT = 9
+ANNEALINGS = 3  # where one can succeed, about every second does
 MOST_FOR_ONE_DIGIT = 14  # points; more seldom fit on so coarse a grid
 SMALL_CHUNK = 4  # from here down every size is tried, as a hypothesis may allow only some numbers of points
 TIE_SIZES = 3  # how many of the smallest sizes of a tie are tried directly
@@ -135,7 +138,7 @@ def shrink_case(
     smallest = _fewest_points(Shrinker(case, conditions, deadline), effort)
     best = lower_integers(Shrinker(smallest, conditions, deadline), effort)
     if hypotheses and case.verdict == "violation" and best.n <= MOST_FOR_ONE_DIGIT and not _has_one_digit(best):
-        best = _with_one_digit(case, conditions, deadline, effort) or best
+        best = _with_one_digit(case, best, conditions, deadline, effort) or best
     if best is case:
         return case
     origin = f"shrunk from {case.id}"
@@ -163,26 +166,43 @@ def _fewest_points(shrinker: Shrinker, effort: float) -> Case:
     return shrinker.best
 
 
-def _with_one_digit(case: Case, conditions: list[Hypothesis], deadline: Deadline, effort: float) -> Case | None:
-    """A few more points, for a violation that is strong enough to survive rounding to one digit.
+def _with_one_digit(
+    case: Case, smallest: Case, conditions: list[Hypothesis], deadline: Deadline, effort: float
+) -> Case | None:
+    """A violation with one-digit coordinates, on as few points as `smallest` or else on a few more.
 
-    Under hypotheses, the fewest points often leave so thin a margin that only large integers can hold it.
+    Under hypotheses, the fewest points often leave so thin a margin that only large integers can hold it. Shrinking
+    `case` again under one more bound leaves more room.
     """
+    if on_grid := _annealed(smallest, conditions, deadline, effort):
+        return on_grid
     if _has_one_digit(case):
         return case
-    for strength in ROUNDABLE_STRENGTHS:
-        is_strong = Bound("strength", at_least=True, value=strength)
-        strong = _fewest_points(Shrinker(case, [*conditions, is_strong], deadline), effort / 2)
-        if strong.n > MOST_FOR_ONE_DIGIT:
-            return None
-        result = lower_integers(Shrinker(strong, conditions, deadline), effort)
+    demands = [Bound("strength", at_least=True, value=strength) for strength in ROUNDABLE_STRENGTHS]
+    if case.moved > smallest.moved:
+        demands.append(Bound("moved", at_least=True, value=Fraction(smallest.moved + 1)))
+    for demand in demands:
+        roomy = _fewest_points(Shrinker(case, [*conditions, demand], deadline), effort / 2)
+        if roomy.n > MOST_FOR_ONE_DIGIT:
+            continue
+        result = lower_integers(Shrinker(roomy, conditions, deadline), effort)
         if _has_one_digit(result):
             return result
+        if on_grid := _annealed(result, conditions, deadline, effort):
+            return on_grid
+    return None
+
+
+def _annealed(case: Case, conditions: list[Hypothesis], deadline: Deadline, effort: float) -> Case | None:
+    """A violation of as many points with one-digit coordinates, if annealing finds one."""
+    shrinker = Shrinker(case, conditions, deadline)
+    if any(anneal(shrinker, LARGEST_DIGIT, effort) for _ in range(ANNEALINGS)):
+        return lower_integers(shrinker, effort)
     return None
 
 
 def _has_one_digit(case: Case) -> bool:
-    return max(magnitude(case.before), magnitude(case.after)) <= 9
+    return max(magnitude(case.before), magnitude(case.after)) <= LARGEST_DIGIT
 
 
 def _require(case: Case, hypothesis: Hypothesis) -> None:

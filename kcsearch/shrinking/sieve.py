@@ -16,6 +16,11 @@ CLEAR_OF_A_TIE = 1e-9  # of Γ's cost: far above the rounding of a sum of square
 RESTARTS = 32
 SHAKE = 1e-5  # of the points' spread: without it, local optima that tie would count as one
 
+# What a pair of integer points pays for each way in which it misses a violation. These were found by trial.
+LEAST_LEAD = 0.002  # of an optimum over a rival; each unit short of this pays 1
+WRONG_WAY_PRICE = 0.2  # for each unit by which a squared distance moves the wrong way
+TWIN_PRICE = 3  # for two points that coincide
+
 
 def rivals(X: Floats, labels: Labels, weights: Labels, random: np.random.Generator) -> Labels:
     """(r, n): partitions other than `labels` that may be cheaper: the local optima, and each point's best move."""
@@ -69,8 +74,7 @@ class Sieve:
 
     def passing(self, pairs: Floats) -> Floats:
         """Those of the pairs (m, 2, n, d) that pass."""
-        differences = pairs[:, :, self._i] - pairs[:, :, self._j]
-        squares = np.einsum("...d,...d->...", differences, differences)
+        squares = self._squares(pairs)
         passes = (squares > 0).all(axis=(1, 2)) | self._may_repeat
         if self._is_transform:
             growth = squares[:, 1] - squares[:, 0]
@@ -93,6 +97,22 @@ class Sieve:
                 pairs = pairs[passes]
                 squares = squares[passes]
         return pairs
+
+    def misses(self, pairs: Floats) -> Floats:
+        """How far each of the integer pairs (m, 2, n, d) is from a violation with the two optima; 0 if it seems one."""
+        before, after = self._squares(pairs).swapaxes(0, 1)
+        wrong_way = np.where(self._own > 0, after - before, before - after)
+        total = WRONG_WAY_PRICE * np.maximum(wrong_way, 0).sum(axis=1)
+        if not self._may_repeat:
+            total += TWIN_PRICE * ((before == 0) | (after == 0)).sum(axis=1)
+        leads_before = before @ (self._rivals - self._own).T
+        leads_after = after @ (np.vstack([self._own, self._spoilers]) - self._winner).T
+        return total + np.maximum(LEAST_LEAD - np.hstack([leads_before, leads_after]), 0).sum(axis=1)
+
+    def _squares(self, pairs: Floats) -> Floats:
+        """(m, 2, n, d) -> (m, 2, pairs): the squared distances."""
+        differences = pairs[:, :, self._i] - pairs[:, :, self._j]
+        return np.einsum("...d,...d->...", differences, differences)
 
     def _coefficients(self, labels: Labels) -> Floats:
         """(..., n) -> (..., pairs): one over the size of the cluster, for the pairs that share one."""

@@ -6,6 +6,9 @@ import numpy as np
 import pytest
 
 from kcsearch import InputError, add_cases, cases, check, get_case, shrink, shrink_case
+from kcsearch.measures.hypothesis import as_hypotheses
+from kcsearch.shrinking.annealing import anneal
+from kcsearch.shrinking.shrinker import Shrinker
 from tests.proof.examples import SQUARE, arcs, assert_true_violation, judge
 
 
@@ -75,6 +78,24 @@ def test_half_the_points_move_with_one_digit_coordinates():
     small = shrink_case(case, where="share>=0.5")
     assert 2 * small.moved == small.n <= 8 and largest(small) <= 9
     assert_true_violation(small)
+
+
+def test_annealing_brings_a_thin_violation_onto_a_coarse_grid():
+    before = [
+        [-2, -10, 2],
+        [-6, 2, -5],
+        [17, 0, 17],
+        [14, -11, -14],
+        [-16, 3, -17],
+        [-10, 11, 12],
+        [8, 10, -6],
+        [6, 1, 7],
+    ]
+    after = [[6, 6, 1], [-8, 8, 4], [3, -14, -17], [15, -7, 18], [-15, 15, 17], [-12, 13, -14], [7, 7, 1], [-2, -2, -8]]
+    shrinker = Shrinker(judge(np.array(before), np.array(after), 4), as_hypotheses("share>=0.5"))
+    assert any(anneal(shrinker, 11, effort=0.3) for _ in range(6))
+    assert shrinker.best.moved >= 4 and largest(shrinker.best) <= 11
+    assert_true_violation(shrinker.best)
 
 
 def test_a_hypothesis_of_ones_own_is_kept_and_must_hold_at_the_start():
