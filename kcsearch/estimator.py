@@ -172,9 +172,14 @@ class ExactKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
 
 def _distances(points: Floats, centres: Floats) -> Floats:
     """By differences, which stay accurate far from the origin, and in a unit whose squares floats can hold."""
-    _, exponent = math.frexp(np.abs(centres).max())
-    exponent = exponent if abs(exponent) > SAFE_EXPONENT else 0
+    exponent = _unit_exponent(centres)
     return np.ldexp(cdist(np.ldexp(points, -exponent), np.ldexp(centres, -exponent)), exponent)
+
+
+def _unit_exponent(points: Floats) -> int:
+    """Of a power of two to divide by, which is exact. It is 0 unless the points are near either end of the floats."""
+    _, exponent = math.frexp(np.abs(points).max())
+    return exponent if abs(exponent) > SAFE_EXPONENT else 0
 
 
 def _as_float(cost: Fraction) -> float:
@@ -197,4 +202,9 @@ def _whole_weights(given: ArrayLike | None, n: int) -> NDArray[np.int64]:
 
 
 def _centres(points: Floats, labels: Labels, weights: Labels) -> Floats:
-    return np.array([np.average(points[rows], axis=0, weights=weights[rows]) for rows in clusters_of(labels)])
+    centres = []
+    for rows in clusters_of(labels):
+        exponent = _unit_exponent(points[rows])
+        mean = np.average(np.ldexp(points[rows], -exponent), axis=0, weights=weights[rows])
+        centres.append(np.ldexp(mean, exponent))
+    return np.array(centres)

@@ -58,7 +58,7 @@ def test_it_says_when_its_time_ran_out():
     assert 0 <= model.lower_bound_ < model.inertia_ == pytest.approx(inertia(X, model.labels_, np.ones(200)))
 
 
-@pytest.mark.parametrize(("unit", "cost"), [(1e-200, 0), (1e200, np.inf)])
+@pytest.mark.parametrize(("unit", "cost"), [(1e-200, 0), (1e200, np.inf), (1e307, np.inf)])
 def test_it_predicts_its_own_labels_where_squares_leave_the_range_of_floats(unit, cost):
     X = np.array([[0], [1], [10], [11]]) * unit
     model = ExactKMeans(2).fit(X)
