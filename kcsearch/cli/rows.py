@@ -16,6 +16,11 @@ Row = Mapping[str, Any]
 
 FOR_READING = ("table", "latex")  # these show the main columns by default, and the other formats all
 LATEX_DIGITS = 4
+# Of the characters that pdfLaTeX refuses in text, those that a mathematician may put in a name.
+LATEX_SYMBOLS = {
+    **{"α": "alpha", "β": "beta", "γ": "gamma", "δ": "delta", "ε": "varepsilon", "θ": "theta", "λ": "lambda"},
+    **{"μ": "mu", "π": "pi", "ρ": "rho", "σ": "sigma", "Γ": "Gamma", "Δ": "Delta", "≤": "leq", "≥": "geq"},
+}
 LATEX_TEXT = str.maketrans(
     {
         **{character: rf"\{character}" for character in "#$%&_{}"},
@@ -26,9 +31,7 @@ LATEX_TEXT = str.maketrans(
         "<": r"\textless{}",
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
-        "Γ": r"$\Gamma$",
-        "α": r"$\alpha$",
-        "γ": r"$\gamma$",
+        **{symbol: rf"$\{name}$" for symbol, name in LATEX_SYMBOLS.items()},
     }
 )
 

@@ -57,13 +57,13 @@ def test_tables_take_a_choice_of_columns(cli):
 
 
 def test_latex_keeps_text_as_text(cli):
-    store_batch("kcsearch.db", r"[1] \input{x} 5% & $_", [made_up(0, strength=1.25e-7, hit_rate=0.5)])
+    store_batch("kcsearch.db", r"[1] \input{x} 5% & $_ β≥1", [made_up(0, strength=1.25e-7, hit_rate=0.5)])
     assert cli("list", "--format", "latex", "--columns", "search,strength,hit_rate,gamma").stdout.splitlines() == [
         r"\begin{tabular}{lrrl}",
         r"\hline",
         r"search & strength & hit\_rate & gamma \\",
         r"\hline",
-        r"{[}1{]} \textbackslash{}input\{x\} 5\% \& \$\_ & $1.25 \times 10^{-7}$ & 0.5 &  \\",
+        r"{[}1{]} \textbackslash{}input\{x\} 5\% \& \$\_ $\beta$$\geq$1 & $1.25 \times 10^{-7}$ & 0.5 &  \\",
         r"\hline",
         r"\end{tabular}",
     ]
