@@ -16,7 +16,6 @@ from kcsearch.errors import InputError
 from kcsearch.measures.statistics import measured
 from kcsearch.partitions import cost
 from kcsearch.points import Columns, Points, PointsLike, common_scale, read_points
-from kcsearch.proof.solver.portfolio import Optimum
 from kcsearch.proof.transform import Miss
 from kcsearch.proof.verdict import Evidence, check_sides, conclude, gather, optimum_of_side, untried
 from kcsearch.rounding import shown
@@ -80,13 +79,13 @@ def check(
     column_names = list(names) if names else None
 
     # A side's own numbers are narrower than those on the common scale, and so quicker to work with.
-    first = _rescaled(optimum_of_side("before", old.whole, k, None, deadline, None), old.scale / scale)
+    first = optimum_of_side("before", old.whole, k, None, deadline, None).rescaled((old.scale / scale) ** 2)
     try:
         X = as_integers(old, deadline=deadline)
         Y = as_integers(new, deadline=deadline)
     except OutOfTime:
         note = "time ran out before the side after was looked at"
-        second = _rescaled(untried(new.whole, first.labels), new.scale / scale)
+        second = untried(new.whole, first.labels).rescaled((new.scale / scale) ** 2)
         evidence = Evidence(old.whole, new.whole, int(k), first, second, miss=None, transform_checked=False)
         fields = vars(conclude(evidence, scale=scale)) | {"note": note, "column_names": column_names}
         return _LateCase(**fields | {"before": partial(as_integers, old), "after": partial(as_integers, new)})
@@ -135,13 +134,6 @@ def _as_integers(points: Points, scale: Fraction, d: int, deadline: Deadline = N
         return np.hstack([X, np.zeros((len(X), d - X.shape[1]), X.dtype)])
 
     return deadline.by_rows("making the numbers exact", convert, points.whole)
-
-
-def _rescaled(found: Optimum, factor: Fraction) -> Optimum:
-    """The same optimum, of points that are `factor` times as large."""
-    unit = factor**2
-    runner_up = None if found.runner_up is None else found.runner_up * unit
-    return found._replace(cost=found.cost * unit, lower_bound=found.lower_bound * unit, runner_up=runner_up)
 
 
 def _without_rounding(invalid: Case, given: Evidence, miss: Miss, scale: Fraction, deadline: Deadline) -> Case:

@@ -127,8 +127,7 @@ def _on_integer_rows(points: Points, found: Optimum, weights: ArrayLike | None) 
         raise InputError(f"the points are too many for a certificate, whose line holds {MAX_LINE >> 20} MB")
     rows = np.repeat(np.arange(n), copies.astype(np.int64))
     X = points.integers[rows]
-    unit = points.scale**2
-    found = found._replace(labels=found.labels[rows], cost=found.cost / unit, lower_bound=found.lower_bound / unit)
+    found = found.rescaled(1 / points.scale**2)._replace(labels=found.labels[rows])
     if cost(X, found.labels) != found.cost:
         raise mismatch
     return X, found
