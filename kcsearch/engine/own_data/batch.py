@@ -14,6 +14,7 @@ from kcsearch.engine.schedule import trial_numbers
 from kcsearch.engine.spec import Spec
 from kcsearch.proof.verdict import runner_up_gap
 from kcsearch.space.aiming.campaign import Campaign
+from kcsearch.space.aiming.extension import MOST_SITES
 from kcsearch.space.aiming.shots import Shot
 from kcsearch.space.families import FREE
 from kcsearch.space.layout import Effort
@@ -94,8 +95,13 @@ class AimedBatch:
         shot = max(filter(self._campaign.is_news, hits), key=self._campaign.worth, default=None)
         if shot is None:
             return None
-        for share in GIVE_SHARES:
-            case = self._data.prove(shot.after, shot.rival, min(share * (shot.reach - 1), MOST_GIVE))
+        lead = shot.reach - 1
+        gives = [share * lead for share in GIVE_SHARES]
+        if len(self._sites.points) > MOST_SITES:
+            # Dense clusters that touch must be pushed apart along a tangent, by the root of what they shrink.
+            gives.insert(0, (GIVE_SHARES[0] * lead) ** 2)
+        for give in gives:
+            case = self._data.prove(shot.after, shot.rival, min(give, MOST_GIVE))
             if case is not None and case.moved and case.verdict in ("violation", "unproven"):
                 rival = case.labels_after[self._sites.rows]
                 self._learn(shot._replace(rival=rival, moved=np.flatnonzero(rival != self._sites.labels)))

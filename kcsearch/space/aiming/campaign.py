@@ -1,7 +1,7 @@
 """What to aim at next: each site near a border in turn, and then ever larger groups."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from kcsearch.arrays import Floats, Labels
 from kcsearch.partitions import canonical, moved
 from kcsearch.space.aiming import starts
-from kcsearch.space.aiming.extension import MOST_SITES
+from kcsearch.space.aiming.extension import MOST_EXTENDED, MOST_SITES
+from kcsearch.space.aiming.folds import fold_at
 from kcsearch.space.aiming.groups import draw_groups, draw_rival
 from kcsearch.space.aiming.shots import Shot, shoot
 from kcsearch.space.aiming.sites import Sites
@@ -18,6 +19,7 @@ from kcsearch.space.layout import Effort
 from kcsearch.space.rivals import optima
 
 TRIAL_WORK = 150_000
+PAIR_WORK = 0.002  # for each pair of sites a trial at groups gets more, since its one proof visits them all
 MOST_ATTEMPTS = 60  # in one trial, which is reached first on a few dozen sites
 SITE_ATTEMPTS = 4  # at one site in one trial
 FIRST_TURNS = 5000  # sites × turns: so many turns of single sites come first, and the others alternate with groups
@@ -25,6 +27,7 @@ RETRY_EVERY = 4  # trials, once every site near a border has had its turn
 # Where the rivals of groups come from: annealing over coarse groups, or over single sites near a border; the best shot,
 # grown; a site near a border with its neighbours; another local optimum.
 SHARES = {"groups": 0.3, "border": 0.3, "growth": 0.2, "company": 0.15, "optimum": 0.05}
+MOST_FOLDED = 0.9  # the share of the attempts at groups that folds take on very many sites
 WARM = 0.7  # the share of grown rivals that start from the best shot's points
 LEAST_ESTIMATES = (0.8, 1.0)  # of a rival's reach. The estimate may be too low, so the threshold is drawn from these.
 SITES_PER_DRAW = 40  # the dearer an attempt, the more rivals are drawn for it
@@ -86,8 +89,12 @@ class Campaign:
         return left[_early(len(left), rng)] if left and trial % RETRY_EVERY == 0 else None
 
     def at_site(self, place: int, rng: np.random.Generator, effort: Effort) -> Iterator[Shot]:
-        """Try to move one site by itself, from a few starts."""
+        """Try to move one site by itself: by folds, and then by the optimizer from a few starts."""
         site = self.sites.border.sites[place]
+        folded = fold_at(self.sites, place, rng, effort)
+        yield folded
+        if site in folded.moved and len(self.sites.points) > MOST_SITES:  # with fewer, a stronger case is cheap
+            return
         rival = self.sites.labels.copy()
         heap = self._heaps_of(site)
         is_all = (heap == (rival == rival[site])).all()  # a cluster cannot move as a whole
@@ -104,22 +111,37 @@ class Campaign:
     def at_groups(self, rng: np.random.Generator, effort: Effort) -> Iterator[Shot]:
         """Try rivals that would set a record or move a new site. A shot that sets one is built on at once."""
         best = self.best
+        budget = TRIAL_WORK + PAIR_WORK * len(self.sites.points) ** 2
         for _ in range(MOST_ATTEMPTS):
-            if effort.work > TRIAL_WORK:
+            if effort.work > budget:
                 return
             effort.work += 300
-            rival, start = self._draw_aim(best, rng, effort)
-            if len(np.unique(rival)) < self.sites.k or not moved(self.sites.labels, rival):
-                continue
-            # The more often a rival has been tried, the less another start is likely to add.
-            key = hash(tuple(canonical(rival).tolist()))
-            if rng.random() * (1 + self.tries[key]) > 1:
-                continue
-            self.tries[key] += 1
-            start = starts.draw_start(self.sites, rival, rng) if start is None else start
-            for shot in shoot(self.sites, rival, starts.shaken(self.sites, start, rng), rng, effort):
+            for shot in self._attempt(best, rng, effort):
                 best = shot if self._merit(shot) > self._merit(best) else best
                 yield shot
+
+    def _attempt(self, best: Shot | None, rng: np.random.Generator, effort: Effort) -> Iterable[Shot]:
+        """The shots at one aim. The more sites there are, the more often it is left to folds."""
+        if rng.random() < min(len(self.sites.points) / MOST_EXTENDED, MOST_FOLDED):
+            return [fold_at(self.sites, self._draw_hinge(best, rng), rng, effort)]
+        rival, start = self._draw_aim(best, rng, effort)
+        if len(np.unique(rival)) < self.sites.k or not moved(self.sites.labels, rival):
+            return []
+        # The more often a rival has been tried, the less another start is likely to add.
+        key = hash(tuple(canonical(rival).tolist()))
+        if rng.random() * (1 + self.tries[key]) > 1:
+            return []
+        self.tries[key] += 1
+        start = starts.draw_start(self.sites, rival, rng) if start is None else start
+        return shoot(self.sites, rival, starts.shaken(self.sites, start, rng), rng, effort)
+
+    def _draw_hinge(self, best: Shot | None, rng: np.random.Generator) -> int:
+        """A place in `sites.border` for folds: near a site that the best shot moves, or anywhere, but rather early."""
+        border = self.sites.border.sites
+        if best is None or rng.random() < 0.5:
+            return int(len(border) * rng.random() ** 2)
+        distances = np.linalg.norm(self.sites.points[border] - self.sites.points[rng.choice(best.moved)], axis=1)
+        return int(rng.choice(np.argsort(distances, kind="stable")[: 2 * len(best.moved)]))
 
     def _merit(self, shot: Shot | None) -> float:
         if shot is None or not len(shot.moved):

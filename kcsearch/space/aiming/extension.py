@@ -20,6 +20,7 @@ from kcsearch.space.placement import CALL_PAIRS
 
 MOST_SITES = 300  # so many are shaped all together
 SAMPLE = 200  # of any more
+MOST_EXTENDED = 6000  # placing so many takes half a second, and more lie too densely for a sample to stand for them
 STRETCH = 0.002  # the share by which the placed sites may stretch a distance within a cluster
 SCANS = 8  # of all the placed sites, for those that the new one still offends
 SWEEPS = 12  # of projections after each scan

@@ -9,7 +9,7 @@ from kcsearch.arrays import Floats, Labels
 from kcsearch.kernels.kmeans import local_optima
 from kcsearch.partitions import canonical, matched, means
 from kcsearch.rounding import EPS, TINY
-from kcsearch.space.aiming.extension import STRETCH, draw_sample, extend
+from kcsearch.space.aiming.extension import MOST_EXTENDED, STRETCH, draw_sample, extend
 from kcsearch.space.aiming.sites import Sites
 from kcsearch.space.layout import Effort
 from kcsearch.space.optimizer.problem import AFTER
@@ -68,6 +68,8 @@ def shoot(
     # A cluster that the rival leaves as it is can be pushed out of the way, so the optimizer need not see it.
     clusters = np.union1d(sites.labels[aimed], rival[aimed])
     involved = np.flatnonzero(np.isin(sites.labels, clusters))
+    if len(involved) > MOST_EXTENDED:
+        return
     before = sites.points[involved]
     old = clusters.searchsorted(sites.labels[involved])
     new = clusters.searchsorted(rival[involved])
@@ -85,10 +87,10 @@ def shoot(
         placed = _enforced(before[sample], optimizer.after, old[sample], FEW_GIVES)
         if placed is not None and not is_whole:
             placed = _enforced(before, extend(before, old, new, sample, weights, placed, effort), old, MANY_GIVES)
-        effort.work += 150 + (sites.points.size + 4 * len(sites.points)) * len(sites.points) / 1000
+        effort.work += 150 + (before.size + 4 * len(before)) * len(before) / 1000
         if placed is None:
             return
-        shot = assess(sites, _with_the_others(sites, involved, placed), rival, effort)
+        shot = assess(sites, with_the_others(sites, involved, placed, effort), rival, effort)
         yield shot
         stays_within = np.isin(shot.moved, involved).all() and np.isin(shot.rival[involved], clusters).all()
         if not len(shot.moved) or np.isin(aimed, shot.moved).all() or not stays_within:
@@ -120,10 +122,11 @@ def _enforced(before: Floats, after: Floats, labels: Labels, gives: tuple[float,
     return next((placed for placed in attempts if placed is not None), None)
 
 
-def _with_the_others(sites: Sites, involved: Labels, placed: Floats) -> Floats:
+def with_the_others(sites: Sites, involved: Labels, placed: Floats, effort: Effort) -> Floats:
     """All the sites after: those involved as placed, and the other clusters pushed well clear of them."""
     if len(involved) == len(sites.points):
         return placed
+    effort.work += (sites.points.size + 4 * len(sites.points)) * (len(sites.points) - len(involved)) / 1000
     after = sites.points.copy()
     after[involved] = placed
     bodies = sites.labels.copy()
