@@ -190,7 +190,7 @@ def _sums_up(row: Integers, others: Integers, sums: Integers, one: int) -> bool:
     if len(others) < FEWEST_OTHERS - (one > 1) or not row.any():
         return False
     slack = np.array([_rounding(value, one) for value in row])
-    drift = DRIFT * abs(sums) if len(row) > 1 else 0  # on a line, each of 1, 2, 4, 8... is nearly such a sum
+    drift = abs(sums) * np.array(DRIFT) if len(row) > 1 else 0  # on a line, each of 1, 2, 4, 8... is nearly such a sum
     sample = others[:SAMPLE].astype(object)
     if (abs(row - sums) <= np.maximum(slack, drift)).all() and _is_outside(row, sample).any():
         return True

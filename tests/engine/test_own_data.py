@@ -10,6 +10,7 @@ import pytest
 from sklearn.datasets import load_iris
 
 import kcsearch
+from kcsearch.space.aiming.extension import MOST_EXTENDED
 from tests import naive
 
 FOUR = [[0, 0], [-2, -1], [-1, 1], [2, 0]]
@@ -95,9 +96,10 @@ def test_an_unproven_optimum_gets_its_gap_and_no_trials(cli):
     assert f"{summary['optimum_gap']:.3%}" in result.stderr and "larger budget" not in result.stderr
 
 
-def test_more_points_than_the_optimizer_shapes_at_once():
-    points = np.random.default_rng(0).normal(size=(700, 2)) + [[3, 0]] * (np.arange(700) % 2)[:, None]
-    assert search(points.round(3), 2, trials=2).answer == "violation"
+@pytest.mark.parametrize("n", [700, MOST_EXTENDED + 1])
+def test_more_points_than_the_optimizer_shapes_at_once(n):
+    points = np.random.default_rng(0).normal(size=(n, 2)) + [[3, 0]] * (np.arange(n) % 2)[:, None]
+    assert search(points.round(3), 2, trials=3).answer == "violation"
 
 
 def test_a_resumed_search_finds_what_a_whole_one_does():

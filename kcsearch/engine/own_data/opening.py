@@ -39,7 +39,8 @@ class Opening(NamedTuple):
 
 def open_search(spec: Spec, timeout: float | None, note: Callable[[str], None]) -> Opening:
     """Prove the optimum of a spec's data within `timeout` seconds, and see whether that settles the search."""
-    deadline = Deadline(PROOF_SECONDS if timeout is None else timeout)
+    seconds = PROOF_SECONDS if timeout is None else timeout
+    deadline = Deadline(seconds)
     started = time.monotonic()
     noted = 0.0
 
@@ -52,7 +53,7 @@ def open_search(spec: Spec, timeout: float | None, note: Callable[[str], None]) 
     X = exact_points(spec)[:, : spec.d[0]]
     found = optimum(X, spec.k[0], work=None, timeout=deadline.left(), progress=report)
     case = None
-    work = int(min(OPENING_IMMUNITY_WORK, deadline.left() * WORK_PER_SECOND))
+    work = int(min(OPENING_IMMUNITY_WORK, seconds * WORK_PER_SECOND))
     if found.proven and (not found.unique or is_immune(X, found.labels, work)):
         data = OwnData(spec, found)
         case = replace(measured(data.decide(data.X), deadline=deadline), immune=found.unique or None, geometry="data")

@@ -191,7 +191,7 @@ class Campaign:
         for site in order[first : first + count]:
             rival[self._heaps_of(site)] = reaches[site].argmax()
         if rng.random() < 0.3:
-            site = rng.choice(shot.moved)
+            site = int(rng.choice(shot.moved))
             rival[self._heaps_of(site)] = self.sites.labels[site]
         return rival
 

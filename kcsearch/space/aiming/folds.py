@@ -48,7 +48,7 @@ def _best_normal(
     offsets: Floats, weights: Labels, samples: list[Labels], rng: np.random.Generator
 ) -> tuple[Floats, float]:
     """The normal of a fold through the origin, and the logarithm of the factor by which it raises the reach there."""
-    normals = rng.normal(size=(offsets.shape[1], STARTS))
+    normals: Floats = rng.normal(size=(offsets.shape[1], STARTS))
     clusters = [(offsets[rows], weights[rows] / weights[rows].sum()) for rows in samples]
     best = normals[:, 0], 0.0
     for stride in STRIDES:
