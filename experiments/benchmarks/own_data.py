@@ -65,7 +65,7 @@ def fragile(files, k, seeds, seconds, gaussians):
 
 @main.command()
 @click.option("--cases", "db", help="A database of violations. The default is to search for some first.")
-@click.option("--most", default=60, help="How many of them to try.")
+@click.option("--most", default=60, help="How many of them to try: half that move the most, and half at random.")
 @click.option("--seconds", default=20.0, help="Of processor time, for each.")
 @click.option("--seed", default=0)
 def again(db, most, seconds, seed):
@@ -75,8 +75,10 @@ def again(db, most, seconds, seed):
             db = f"{folder}/found.db"
             for source in SOURCES:
                 kcsearch.search(**source, seed=seed, timeout=5, workers=0, db=db)
-        found = list(kcsearch.cases(db, verdict="violation", n=f"3:{MOST_POINTS}", sort="id", limit=most))
-    tasks = ON_A_LINE + [(case.before, case.k, case.moved) for case in found]
+        query = {"verdict": "violation", "n": f"3:{MOST_POINTS}", "limit": most // 2}
+        # Records are the hardest to find again, and the order of the ids is as good as random.
+        found = {case.id: case for sort in ("moved", "id") for case in kcsearch.cases(db, sort=sort, **query)}
+    tasks = ON_A_LINE + [(case.before, case.k, case.moved) for case in found.values()]
     misses = []
     times = []
     for points, k, wanted in tasks:

@@ -1,8 +1,8 @@
 """Opposed folds: Γ-transforms that take one pass over the sites, however many there are and however near they lie.
 
 Take any hyperplane, and fold one cluster onto one side of it and a second cluster onto the other. A fold stretches no
-distance within a cluster. Between the two, heights a and b end |a| + |b| apart, which is at least |a − b|. A site on the
-hyperplane stays, and the mean of a cluster that it cuts moves away from that site. So the best hyperplane through a
+distance within a cluster. Between the two, heights a and b end |a| + |b| apart, which is at least |a − b|. A site on
+the hyperplane stays, and the mean of a cluster that it cuts moves away from that site. So the best hyperplane through a
 site cuts through the bulk of its own cluster, and takes only a sliver of the other.
 """
 
