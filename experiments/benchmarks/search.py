@@ -56,7 +56,8 @@ def untuned_shapes(seed):
 @contextmanager
 def probe(checkout):
     """A function that runs a search with the code of a checkout, in a process that has its kernels loaded."""
-    environment = os.environ | {"PYTHONPATH": str(checkout), "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    path = os.pathsep.join(filter(None, [str(checkout), os.environ.get("PYTHONPATH")]))
+    environment = os.environ | {"PYTHONPATH": path, "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     command = [sys.executable, "-P", str(Path(__file__).with_name("search_probe.py"))]
     with subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as child:
 
@@ -89,7 +90,7 @@ def targets(run, seeds, seconds, **_):
         yield named(shape) | {"points moved": target, "median s": median(spent), "most s": max(spent), "limit s": limit}
     for seed in seeds[:1]:
         result = run(SWEEP.values(), 1.5 * seconds, seed=seed)
-        moved = {tuple(cell): value for _, value, cell in result["rises"]}
+        moved = {(n, d, k): count for n, d, k, count in sorted(result["stored"])}  # the most comes last
         below = {big for small, big in permutations(moved, 2) if embeds(small, big) and moved[big] < moved[small]}
         outcome = f"{len(moved)} cells, {len(below)} below one that embeds in it"
         yield named(SWEEP.values()) | {"points moved": outcome, "median s": "", "most s": "", "limit s": 1.5 * seconds}

@@ -1,7 +1,8 @@
 """Runs searches on one core, and prints when each proved which violations. It works with release 0.2.0 too.
 
 Each line of standard input holds the JSON of one run: `search`, the arguments; `seconds`, its CPU time; and perhaps
-`enough`, a value of the objective at which it stops. Each line of output holds the run's `rises` and `summary`.
+`enough`, a value of the objective at which it stops. Each line of output holds the run's `rises`, its `summary`, and
+in `stored` the cell and the points moved of each violation in its database.
 """
 
 import json
@@ -27,12 +28,15 @@ class Run:
     def proven(self, case):
         if case.verdict != "violation" or (isinstance(self.search["n"], int) and case.n != self.search["n"]):
             return
-        value = getattr(case, self.search.get("objective", "moved"))
+        value = getattr(case, self.search.get("objective", "moved")) or 0  # a measure is None until it is taken
         cell = case.n, case.d, case.k
         elapsed = time.process_time() - self.started
-        if value > self.best.get(cell, 0) and elapsed <= self.seconds:
+        if value > self.best.get(cell, 0) and elapsed <= self.seconds and self.is_wanted(case):
             self.best[cell] = value
             self.rises.append((elapsed, value, cell))
+
+    def is_wanted(self, case):
+        return all(kcsearch.Bound.parse(bound).holds(case) for bound in self.search.get("where", ()))
 
     def note(self, message):
         pass
@@ -64,7 +68,9 @@ def main():
             except KeyboardInterrupt as stop:
                 if not hasattr(stop, "summary"):
                     raise
-                print(json.dumps({"rises": run.rises, "summary": vars(stop.summary)}), flush=True)
+                cases = kcsearch.cases(common["db"], search=str(number), verdict="violation")
+                stored = [(case.n, case.d, case.k, case.moved) for case in cases]
+                print(json.dumps({"rises": run.rises, "summary": vars(stop.summary), "stored": stored}), flush=True)
 
 
 if __name__ == "__main__":

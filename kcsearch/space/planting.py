@@ -9,11 +9,11 @@ It goes in stages, each of which starts where the last one ended:
 """
 
 from dataclasses import replace
-from math import inf, log
+from math import inf, log, sqrt
 
 import numpy as np
 
-from kcsearch.arrays import Floats
+from kcsearch.arrays import Floats, Labels
 from kcsearch.limits import FLOAT32_EXACT
 from kcsearch.space.cuts import STEPS, solve
 from kcsearch.space.geometries import grid_spacing
@@ -31,6 +31,7 @@ SHAPING = (3, 10, 40)  # low enough for a random start to find its shape
 HOLDING = (100, 300)  # high enough for a shape to survive new constraints
 TRADING = (1000, 1000, 3000)  # the margin must not give way to another aim, or the sites fall into a tie
 TRAVELLING = (10, 30, 100, 300, 1000)  # the same, where the sites have far to go
+PARTING = (100, 300, 1000)  # for heaps that move apart; a stiffer start leaves them jammed
 FINISHING = (3000, 10_000)
 FINISHING_SPREAD = (10_000, 30_000, 100_000)  # an error is then measured against the distance of neighbours
 SHARPENING = ((5e-3, 1e4), (1e-3, 1e5), (2e-4, 1e6), (5e-5, 1e7))  # margins and their penalties
@@ -45,10 +46,16 @@ OVERRUN = 1.1  # t rises this far past the bounds, since it falls back as the pe
 FIRST_HEAP_T = 0.02  # where the spacing of heaps starts to rise; their sites may coincide
 PITCH = 0.8  # of the lattices, in neighbour distances; a cube is wider than the ball for which there is room
 HEAP_MARGIN = 0.3  # the share of their margin that heaps keep as they move apart; dissolving them takes the rest
+MOST_PARTINGS = 8  # runs in which heaps move apart. They end sooner, at either of the next two factors
+AMPLE_ROOM = 1.3  # times the spacing that is wanted
+LEAST_GAIN = 1.03  # times the spacing of the run before
+FEWEST_TO_FLOW = 50  # points, from which heaps are divided in two steps
+SMALL_HEAPS = 3  # times √n: how many the first of those makes
 
 # Bounds are passed by these factors, so that they survive the penalties and snapping.
 GAMMA_SPARE = 1.003
 SPACING_SPARE = 1.015
+SPACING_SPARE_POINTS = 200  # with more, neighbours are nearer and the spare grows, as the root of their number
 STRENGTH_SPARE = 1.03
 
 MOST_DISSOLVED = 16_000_000  # n²·(d + 2): 2,000 points in the plane, which take seconds
@@ -93,7 +100,7 @@ def plant(layout: Layout, goal: Goal, effort: Effort) -> Candidate | None:
         return None
     elif optimizer.t < goal.least("strength") or _moves_too_few(weighed, goal):
         return _finish(optimizer, FINISHING)  # no later stage would mend this miss
-    bounds = _bounds(goal, optimizer.t, spacing)
+    bounds = _bounds(goal, optimizer.t, spacing, n)
     if is_spread and m < n:
         optimizer = _dissolve(optimizer, d, spacing, goal)
     if not _pursue(optimizer, bounds, d, goal):
@@ -112,14 +119,14 @@ def _moves_too_few(layout: Layout, goal: Goal) -> bool:
     return least > 0 and layout.planned() < least
 
 
-def _bounds(goal: Goal, margin: float, spacing: float) -> Floats:
+def _bounds(goal: Goal, margin: float, spacing: float, n: int) -> Floats:
     """The least of each level, for sites whose margin is now at its highest. 0 stands for no bound."""
     kept = min(BLUNT_MARGIN if _seeks_gamma(goal) else SAFE_MARGIN, margin / 2, goal.most("strength") / 2)
     bounds = np.zeros(3)
     bounds[MARGIN] = max(kept, STRENGTH_SPARE * goal.least("strength"))
     if goal.least("gamma") > 1:
         bounds[GAMMA] = GAMMA_SCALE * log(GAMMA_SPARE * goal.least("gamma"))
-    bounds[SPACING] = SPACING_SPARE * spacing
+    bounds[SPACING] = spacing * SPACING_SPARE ** max(1, sqrt(n / SPACING_SPARE_POINTS))
     return bounds
 
 
@@ -156,21 +163,51 @@ def _optimizer(layout: Layout, goal: Goal, is_spread: bool, effort: Effort) -> O
 
 
 def _dissolve(heaps: Optimizer, d: int, spacing: float, goal: Goal) -> Optimizer:
-    """An optimizer of single points, which start as lattices about the heaps."""
+    """An optimizer of single points, which start as lattices about the heaps.
+
+    Many points would take too many steps to flow into place, each of which costs n². So they first flow as small heaps.
+    """
+    wanted = inf if goal.aim == "spacing" else spacing
+    margin = HEAP_MARGIN * heaps.t
+    room = _move_apart(heaps, d, margin, 0.0, wanted, goal)
+    if heaps.n >= FEWEST_TO_FLOW:
+        parts = np.ceil(heaps.weights * SMALL_HEAPS / sqrt(heaps.n)).astype(np.int64)
+        heaps = _divided(heaps, d, parts, room, goal)
+        room = _move_apart(heaps, d, HEAP_MARGIN * margin, room, wanted, goal)
+    return _divided(heaps, d, heaps.weights, room, goal)
+
+
+def _move_apart(heaps: Optimizer, d: int, margin: float, room: float, wanted: float, goal: Goal) -> float:
+    """Part the heaps as if they were balls, while they keep a margin.
+
+    `room` is the spacing that their points could have now. Returns what it has become, up to the `wanted` one.
+    """
     unit = grid_spacing(heaps.n, d)
-    heaps.levels[MARGIN] = max(HEAP_MARGIN * heaps.t, goal.least("strength")), 0
+    heaps.levels[MARGIN] = max(margin, goal.least("strength")), 0
     heaps.levels[SPACING] = 0, unit
-    heaps.t = FIRST_HEAP_T
-    solve(heaps, TRADING, goal)
-    reached = max(heaps.t, FIRST_HEAP_T) * unit
-    start = reached if goal.aim == "spacing" else min(reached, spacing)
+    heaps.t = max(room / unit, FIRST_HEAP_T)
+    previous = 0.0
+    for _ in range(MOST_PARTINGS):
+        solve(heaps, PARTING, goal)
+        room = max(heaps.t, FIRST_HEAP_T) * unit
+        if room > AMPLE_ROOM * wanted or room < LEAST_GAIN * previous:
+            break
+        previous = room
+    return min(room, wanted)
+
+
+def _divided(heaps: Optimizer, d: int, parts: Labels, spacing: float, goal: Goal) -> Optimizer:
+    """An optimizer in which each heap is a lattice of so many equal parts, with room for points at this spacing."""
+    site = np.repeat(np.arange(len(parts)), parts)
+    rank = np.arange(len(site)) - site.searchsorted(site)
+    weights = (heaps.weights[site] + rank) // parts[site]
     diameter = np.ptp(heaps.before, axis=0).max()
-    before, after = dissolved(heaps.before, heaps.after, heaps.weights, d, PITCH * start * diameter)
-    site = np.repeat(np.arange(len(heaps.weights)), heaps.weights)
-    layout = Layout(before[:, :d], np.ones(heaps.n, np.int64), heaps.labels[site], heaps.rival[site], after)
-    points = _optimizer(layout, goal, True, heaps.effort)
-    points.forbid(BEFORE, heaps.forbidden(BEFORE)[:, site])
-    return points
+    pitches = PITCH * spacing * diameter * (heaps.weights / parts) ** (1 / d)
+    before, after = dissolved(heaps.before, heaps.after, parts, d, pitches)
+    layout = Layout(before[:, :d], weights, heaps.labels[site], heaps.rival[site], after)
+    divided = _optimizer(layout, goal, True, heaps.effort)
+    divided.forbid(BEFORE, heaps.forbidden(BEFORE)[:, site])
+    return divided
 
 
 def _pursue(optimizer: Optimizer, bounds: Floats, d: int, goal: Goal) -> bool:

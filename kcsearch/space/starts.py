@@ -51,11 +51,11 @@ def lifted(before: Floats, after: Floats, weights: Labels, labels: Labels) -> Fl
     return after + is_unused * np.random.default_rng(0).normal(0, SHAKE * radius, after.shape)
 
 
-def dissolved(before: Floats, after: Floats, weights: Labels, d: int, pitch: float) -> tuple[Floats, Floats]:
-    """Both sides with each site as a lattice of single points, `pitch` apart in the first d dimensions."""
-    offsets = np.zeros((weights.sum(), before.shape[1]))
-    offsets[:, :d] = pitch * np.random.default_rng(0).normal(lattices(weights, d), SHAKE)
-    return before.repeat(weights, axis=0) + offsets, after.repeat(weights, axis=0) + offsets
+def dissolved(before: Floats, after: Floats, parts: Labels, d: int, pitches: Floats) -> tuple[Floats, Floats]:
+    """Both sides with each site as a lattice of so many parts, its pitch apart in the first d dimensions."""
+    offsets = np.zeros((parts.sum(), before.shape[1]))
+    offsets[:, :d] = pitches.repeat(parts)[:, None] * np.random.default_rng(0).normal(lattices(parts, d), SHAKE)
+    return before.repeat(parts, axis=0) + offsets, after.repeat(parts, axis=0) + offsets
 
 
 @fast
