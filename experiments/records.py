@@ -13,8 +13,8 @@ import kcsearch
 from kcsearch.bounds import most_moved
 
 HARD = [(1000, 2, 4), (200, 1, 5), (120, 3, 8)]
-EASY = [(31, 1, 2), (12, 2, 2), (40, 2, 3), (200, 2, 3), (40, 2, 4), (200, 3, 4), (200, 4, 5)]
-EASY_SHARE = 0.1  # of the trials
+EASY = [(31, 1, 2), (12, 2, 2), (40, 2, 3), (200, 2, 3), (40, 2, 4), (200, 3, 4), (200, 10, 5)]
+EASY_SHARE = 0.15  # of the trials
 
 
 def name_of(shape):
@@ -24,7 +24,7 @@ def name_of(shape):
 def search(shape, db, **budget):
     """Run or resume the search of one cell, and return its record, if it has one."""
     n, d, k = shape
-    families = {"geometry": ["simplex", "sites"], "transform": "free"}
+    families = {"geometry": ["simplex", "sites"] if d > 1 else "sites", "transform": "free"}
     summary = kcsearch.search(n=n, d=d, k=k, name=name_of(shape), db=db, **families, **budget)
     return kcsearch.get_case(summary.best, db) if summary.violations else None
 

@@ -125,11 +125,16 @@ class Attempts:
         return self._best(attempt, enough=math.floor(donor.value) if self._counts_points else donor.value)
 
     def _realize(self, plant: Plant) -> Iterator[Candidate | None]:
-        """Violations with the rival that a geometry has planned, by the cheapest means first."""
+        """Violations with the rival that a geometry has planned, by the cheapest means first.
+
+        Those are the plant as it is, refinement from there, refinement from its side before alone, and the programme.
+        """
         plant = in_dimensions(plant, self.d, self.goal.extra_dimensions)
         candidate = self._as_it_is(plant)
         if not _keeps_rival(candidate, plant):
             candidate = self._refine(plant.layout())
+        if not _keeps_rival(candidate, plant):
+            candidate = self._refine(replace(plant.layout(), after=None))
         if candidate and _keeps_rival(candidate, plant):
             yield candidate
             plant = Plant.of_candidate(candidate, self.d)

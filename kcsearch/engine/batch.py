@@ -15,7 +15,7 @@ from kcsearch.engine.own_data.points import OwnData
 from kcsearch.engine.proposals import FRESH, Sampler
 from kcsearch.engine.question import NEAR, WORST, Question
 from kcsearch.engine.schedule import trial_numbers
-from kcsearch.engine.shares import SPREAD, Shares
+from kcsearch.engine.shares import Shares
 from kcsearch.engine.spec import Spec
 from kcsearch.kernels.kmeans import kmeans
 from kcsearch.proof.solver import portfolio
@@ -26,6 +26,7 @@ from kcsearch.trial import Trial
 
 LIFT = "lift"  # the move that the atlas asks for
 SITES = "sites"  # the geometry of what a move makes
+SPREAD = "spread"
 WEIGHED = ("simplex", SITES)  # the geometries whose sites and weights a search may change as it likes
 # Planting fails often, but each try has a fair chance. So a failure scores just above the identity or, with the
 # transform that needs nothing more to go right, above any other miss.
@@ -105,7 +106,7 @@ class Batch:
             return Origin(lift.cell, SITES, self._move_transform(lift.cell, rng), False), LIFT, lift.donor
         cell = self._atlas.choose(rng)
         allows = partial(self._allows_geometry, cell)
-        due = SPREAD if SPREAD in self._geometries and self._shares.is_spread_due() and allows(SPREAD) else None
+        due = next((name for name in self._shares.due() if name in self._geometries and allows(name)), None)
         move = self._sampler.choose_move(rng) if self._has_moves and any(self._archive) and not due else FRESH
         if move != FRESH and (self._archive[cell] or MOVES[move].borrows) and self._shares.allows(move):
             return Origin(cell, SITES, self._move_transform(cell, rng), False), move, None

@@ -26,9 +26,15 @@ GOOD = 0.8
 RELEARN = 64  # trials; TPE scans a whole study, so after so many each starts again from what is worth remembering
 TAUGHT = 8  # of the best draws, and as many of the latest, pass to later batches
 TAUGHT_MOVES = 32
-# The first draws of a search, from its first geometry: a plant that is quick, then the best that is known to work.
+# The first draws of a search, from its first geometry: a plant that is quick, then those that can move the most.
 # Each later batch opens with the last of them.
-OPENINGS = ({"folds": 0.4}, *[{"folds": 0.8}] * 4)
+OPENINGS = (
+    {"folds": 0.4, "lean": 0.0},
+    {"folds": 0.8, "lean": 1.0},
+    {"folds": 0.4, "lean": 1.0},
+    {"folds": 0.8, "lean": 0.0},
+    {"folds": 0.8, "lean": 1.0},
+)
 
 Families = tuple[str, str]  # a geometry and a transform
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, suppress
-from importlib.metadata import version
+from importlib import import_module
 from platform import python_version
 from typing import Any, Literal
 
@@ -32,6 +32,7 @@ from kcsearch.space.geometries import Geometry
 from kcsearch.store.journal import Journal
 from kcsearch.store.location import Location
 from kcsearch.store.queries import list_cases
+from kcsearch.store.searches import status
 
 # Ray takes seconds to start. Until it has a violation to show, a new search spends up to this long in the driver's
 # process, where the kernels are loaded already.
@@ -184,14 +185,11 @@ def _driver(
     """A driver that knows what earlier runs of the search have done."""
     journal.adopt([start.case for start in starts if start.is_result])
     journal.adopt([opening.case] if opening and opening.case else [])
-    earlier = summarize(journal.db, journal.search_name, spec, starts)
-    progress = Progress(earlier.trials, earlier.errors, earlier.candidates, earlier.violations, earlier.seconds)
-    for case in list_cases(journal.db, search=earlier.name, verdict="violation", limit=1):
-        progress.best = case["moved"], case["strength"]
-    if earlier.trials:
-        watcher.note(f"Resuming {earlier.name} after {earlier.trials:,} trials.")
+    progress = Progress() if journal.is_new and not starts and not opening else _stored_progress(journal)
+    if progress.trials:
+        watcher.note(f"Resuming {journal.search_name} after {progress.trials:,} trials.")
     else:
-        watcher.note(f"Starting {earlier.name}.")
+        watcher.note(f"Starting {journal.search_name}.")
     if journal.changed_versions:
         watcher.note(f"It began with other software, so it may not repeat exactly: {journal.changed_versions}")
     archive = Archive(len(cells_of(spec)))
@@ -203,6 +201,14 @@ def _driver(
         driver.is_settled = not opening.needs_trials
         driver.spend(opening.seconds)
     return driver
+
+
+def _stored_progress(journal: Journal) -> Progress:
+    (totals,) = status(journal.db, search=journal.search_name)
+    progress = Progress(**{key: totals[key] for key in ("trials", "errors", "candidates", "violations", "seconds")})
+    for case in list_cases(journal.db, search=journal.search_name, verdict="violation", limit=1):
+        progress.best = case["moved"], case["strength"]
+    return progress
 
 
 def _run(driver: Driver, settings: Settings, pool: AbstractContextManager[Executor]) -> bool:
@@ -259,5 +265,5 @@ class _CompileNotice(event.Listener):
 
 
 def _versions() -> dict[str, str]:
-    libraries = {name: version(name) for name in ("numpy", "scipy", "numba", "optuna")}
+    libraries = {name: import_module(name).__version__ for name in ("numpy", "scipy", "numba", "optuna")}
     return {"kcsearch": __version__, "python": python_version(), **libraries}

@@ -2,9 +2,12 @@
 
 from collections import Counter
 
-SPREAD = "spread"  # its cases are the ones that look like data, and they never hold a record against heaps
-SPREAD_SHARE = 0.1
-SPREAD_WAIT = 15_000  # it runs once it is owed this much work, so that the first records do not wait for it
+# Optuna keeps to the geometry that succeeds first, so these are owed a share whatever their scores.
+LEAST_SHARES = {
+    "sites": 0.25,  # it finds the shapes that no other geometry and no move leads to
+    "spread": 0.1,  # its cases are the ones that look like data, and they never hold a record against heaps
+}
+LEAST_DEBT = 15_000  # a geometry runs once it is owed this much work, so that the first records do not wait for it
 MOST_SHARE = 0.15  # for any one source that is not setting records
 FREE_WORK = 100_000  # a source may spend this much in a batch whatever its share
 
@@ -16,9 +19,10 @@ class Shares:
         self._work: Counter[str] = Counter()
         self._excused: set[str] = set()
 
-    def is_spread_due(self) -> bool:
-        """Whether the geometry `SPREAD` has had less than its share."""
-        return self._work[SPREAD] + SPREAD_WAIT < SPREAD_SHARE * self._work.total()
+    def due(self) -> list[str]:
+        """The geometries that have had less than their least share."""
+        total = self._work.total()
+        return [name for name, share in LEAST_SHARES.items() if self._work[name] + LEAST_DEBT < share * total]
 
     def allows(self, source: str) -> bool:
         """Whether a source may have another trial."""

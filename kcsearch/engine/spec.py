@@ -88,9 +88,10 @@ class Spec(BaseModel, frozen=True, extra="forbid"):
             return ("data",)
         if self.geometry:
             return tuple(dict.fromkeys(self.geometry))
-        # Single points move the most, but they make the worst α, γ and spacing.
+        # Single points move the most, but they make the worst α, γ and spacing. A line has no room for them.
         only_moved = self.load_objective().aim == "moved" and all(name.startswith(_ON_MOVED) for name in self.where)
-        return tuple(name for name in families.GEOMETRIES if only_moved or name != "simplex")
+        has_simplex = only_moved and self.d[1] > 1
+        return tuple(name for name in families.GEOMETRIES if has_simplex or name != "simplex")
 
     def transforms(self) -> tuple[str, ...]:
         """The names of the transforms that trials choose from."""

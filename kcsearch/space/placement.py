@@ -9,7 +9,7 @@ from math import inf, sqrt
 import numpy as np
 
 from kcsearch.arrays import Floats, Labels
-from kcsearch.kernels.jit import fast, step
+from kcsearch.kernels.jit import fast, index, step
 from kcsearch.partitions import means
 from kcsearch.space.distances import square_between, squares_from
 from kcsearch.space.layout import CALL_WORK
@@ -205,8 +205,8 @@ def _push(
             if work > CALL_PAIRS:
                 return site, clear, shift
             work += first * (d + 4)
-            squares_from(before[:, site], before, 0, room)
-            squares_from(after[:, site], after, 0, squares)
+            squares_from(before[:, site], before, index(0), room)
+            squares_from(after[:, site], after, index(0), squares)
             # A pair is too near for shifts within √room of the one that brings it abreast.
             is_blocked = False
             for j in range(first):

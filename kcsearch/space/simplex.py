@@ -3,6 +3,8 @@
 The heavy cluster lies on 2p sites that are as far from each other as the dimension allows: from d = 2p − 1 on, a
 regular simplex. The transform folds the sites in pairs onto p, which doubles what each further centre would gain
 there. The p − 1 other clusters are single points, just far enough out to deserve a centre before but not after.
+
+Where 2p sites do not fit a simplex, fewer often do better: only some of the p pieces are then pairs.
 """
 
 import numpy as np
@@ -14,29 +16,32 @@ from kcsearch.space.moves.far_points import outward_stretch
 
 REPULSIONS = 12
 SHRINKING = 0.999  # so that on a simplex, where all distances are equal, the layout is a Γ-transform as it is
-# A centre gains N/(2p − 1) on a simplex of radius 1 and N points, and twice that after. A single point costs the
-# square of its distance, which is planted between the two.
-BETWEEN = 1.4
+# A centre gains N/(m − 1) on a simplex of m sites, radius 1 and N points, and m/p times that after. A single point
+# costs the square of its distance, which is planted this share of the way from the one to the other.
+BETWEEN = 0.4
+LEAN = 0.3  # of each single point towards the first piece, without which it is equally near to all pieces but one
 
 
 class Simplex:
-    """Its parameter `folds` sets p.
+    """Its parameter `folds` sets p, and `lean` says whether the rival gives all the single points to one piece.
 
-    At 0, p is (d + 1)/2, and a simplex fits. At 0.4 it is (d + 4)/2, which refinement soon makes into a violation. At
-    0.8 it is d + 1, the most that it has succeeded with, and at 1 it is d + 2.
+    With `folds` at 0, p is (d + 1)/2, and a simplex fits. At 0.4 it is about d/2 + 2, which refinement soon makes
+    into a violation. At 0.8 it is d + 1, the most that it has succeeded with, and at 1 it is d + 2.
     """
 
     def sample(self, n: int, d: int, k: int, ask: Ask, rng: np.random.Generator) -> Layout:
         """The layout has p clusters. Far points make up the rest of k, and of n."""
-        pieces = round(np.interp(ask("folds", 0, 1), [0, 0.4, 0.8, 1], [(d + 1) / 2, (d + 4) / 2, d + 1, d + 2]))
+        pieces = round(np.interp(ask("folds", 0, 1), [0, 0.4, 0.8, 1], [(d + 1) / 2, (d + 4.5) / 2, d + 1, d + 2]))
         pieces = max(2, min(pieces, k, n - k))
         heavy = n - k + 1
-        piece = np.arange(min(2 * pieces, heavy)) % pieces
+        piece = np.arange(min(pieces + _pairs(pieces, d, rng), heavy)) % pieces
         sites = _spread_on_sphere(len(piece), d, rng)
         folded = _spread_on_sphere(pieces, d, rng)
         apart = _distances(sites)
         folded *= SHRINKING * np.sqrt(apart.min() * apart.mean()) / _distances(folded).mean()
-        singles = _spread_on_sphere(pieces - 1, d, rng) * np.sqrt(BETWEEN * heavy / (2 * pieces - 1) + 1)
+        leans = ask("lean", -1, 1) > 0 or pieces <= d
+        single_cost = heavy / (len(piece) - 1) * (1 + BETWEEN * (len(piece) / pieces - 1))
+        singles = _directions_of_singles(folded, leans, rng) * np.sqrt(single_cost + 1)
         hosts = (singles @ folded.T).argmax(axis=1)
         stretch = outward_stretch(singles, sites, folded[piece]) / SHRINKING
         weights = apportion(heavy, 1 / np.bincount(piece)[piece])
@@ -47,6 +52,27 @@ class Simplex:
             rival=np.append(piece, hosts),
             after=np.vstack([folded[piece], singles * stretch]),
         )
+
+
+def _pairs(pieces: int, d: int, rng: np.random.Generator) -> int:
+    """How many of the pieces are two sites before."""
+    fitting = d + 1 - pieces  # on a simplex
+    if fitting <= 0:
+        return pieces - int(rng.integers(2))
+    return min(pieces, fitting + int(rng.integers(2)))
+
+
+def _directions_of_singles(folded: Floats, leans: bool, rng: np.random.Generator) -> Floats:
+    """Unit vectors that are far from each other, and with `leans` all nearest to the first piece.
+
+    A matching of the labels can keep a single point in place for each piece that hosts any. So only with one host can
+    the bound n − ⌈n/k⌉ be met. With more pieces than dimensions, that takes longer and often fails.
+    """
+    pieces, d = folded.shape
+    if d == 1 or not leans:
+        return _spread_on_sphere(pieces - 1, d, rng)
+    directions = _unit(folded)
+    return _unit(LEAN * directions[0] - directions[1:])
 
 
 def _spread_on_sphere(count: int, d: int, rng: np.random.Generator) -> Floats:

@@ -49,6 +49,7 @@ class Journal(Writer):
             return connection.execute(select(searches).where(searches.c.name == name)).one()
 
         row = self.transact(begin)
+        self.is_new: bool = row.state == "starting"  # no driver has run it yet
         self.search_id: int = row.id
         self.earlier_seconds: float = row.seconds
         self.changed_versions = _differences(json.loads(row.versions), versions)

@@ -14,13 +14,13 @@ def first_memory(spec):
 
 
 def run_batch(spec, number, count, memory=None, until=None):
-    """So many trials, or fewer if one keeps a case with the verdict `until`."""
+    """So many trials, or fewer if one keeps a case for which `until(case)` holds."""
     batch = Batch(spec, number, memory or first_memory(spec))
     ended = []
     for _ in range(count):
         trial, case = batch.run_trial()
         ended.append((trial, case))
-        if case and case.verdict == until:
+        if case and until and until(case):
             break
     cases = [case for _, case in ended if case]
     return SimpleNamespace(trials=[trial for trial, _ in ended], cases=cases, lessons=batch.lessons())

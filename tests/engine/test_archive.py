@@ -75,13 +75,15 @@ def test_no_cell_of_a_sweep_stays_below_one_that_embeds_in_it():
 
 
 @pytest.mark.parametrize(
-    ("shape", "trials", "least"),
-    [((240, 2, 12), 4, 144), ((100, 3, 5), 1, 60), ((800, 16, 8), 1, 679), ((300, 6, 3), 1, 194)],
+    ("shape", "least"),
+    [((240, 2, 12), 144), ((100, 3, 5), 60), ((800, 16, 8), 700), ((300, 6, 3), 200), ((100, 1, 3), 41)],
 )
-def test_most_of_the_points_move(shape, trials, least):
+def test_most_of_the_points_move(shape, least):
+    """From d = 2k, as many move as the bound allows."""
     n, d, k = shape
-    case = max(found(trials, n=n, d=d, k=k), key=lambda case: case.moved)
-    assert ((case.n, case.d, case.k), case.moved >= least) == (shape, True)
+    spec = make_spec(n=n, d=d, k=k)
+    case = run_batch(spec, 20, 200, until=lambda case: case.moved >= least).cases[-1]
+    assert (case.verdict, (case.n, case.d, case.k), case.moved >= least) == ("violation", shape, True)
 
 
 def test_a_violation_on_a_line_is_shrunk_to_the_fewest_points():
@@ -90,7 +92,7 @@ def test_a_violation_on_a_line_is_shrunk_to_the_fewest_points():
     spec = make_spec(n=31, d=1, k=2, geometry="simplex", transform="free")
     memory = replace(first_memory(spec), idle={(31, 1, 2): STUCK_TRIALS})
     memory.archive.offer((64, 1, 2), Plant.of_case(larger, 1), larger.moved)
-    case = run_batch(spec, 20, 200, memory, until="violation").cases[-1]
+    case = run_batch(spec, 20, 200, memory, until=lambda case: case.verdict == "violation").cases[-1]
     assert (case.verdict, case.n) == ("violation", 31)
     assert naive.is_transform(case.before, case.after, case.labels_before)
     for side, labels in ((case.before, case.labels_before), (case.after, case.labels_after)):

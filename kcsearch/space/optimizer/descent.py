@@ -3,7 +3,7 @@
 import numpy as np
 
 from kcsearch.arrays import Floats
-from kcsearch.kernels.jit import fast, step
+from kcsearch.kernels.jit import fast, flag, index, step
 from kcsearch.space.optimizer.lagrangian import evaluate
 from kcsearch.space.optimizer.problem import Multipliers, Problem, Workspace
 
@@ -69,8 +69,8 @@ def descend(
     value = np.inf
     length = promised = 0.0
     scale = 0.1 / penalty
-    known = count = 0
-    is_last = False
+    known = count = index(0)
+    is_last = flag(False)
     while True:
         # The evaluation is inlined, so it has one call, which also serves the update of the multipliers.
         for i in range(size):

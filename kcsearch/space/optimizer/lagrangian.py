@@ -8,7 +8,7 @@ value. Each family of constraints below returns its sum of squared forces, and a
 from math import inf, log, sqrt
 
 from kcsearch.arrays import Floats
-from kcsearch.kernels.jit import step
+from kcsearch.kernels.jit import index, step
 from kcsearch.space.distances import square_between
 from kcsearch.space.optimizer.pair_terms import active_pairs, landmark_pairs, pull_pair
 from kcsearch.space.optimizer.problem import (
@@ -204,7 +204,7 @@ def _gamma(problem: Problem, multipliers: Multipliers, work: Workspace, penalty:
             pull += slopes[j, labels[i]] * problem.shares[i] / masses[labels[i]]
             if pull != 0:
                 distance = sqrt(square_between(work.sites[BEFORE, i], work.sites[BEFORE, j]) + NEARLY_ZERO)
-                pull_pair(work, BEFORE, i, j, pull / distance)
+                pull_pair(work, index(BEFORE), i, j, pull / distance)
     return total
 
 

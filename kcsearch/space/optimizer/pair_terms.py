@@ -9,7 +9,7 @@ from math import sqrt
 
 import numpy as np
 
-from kcsearch.kernels.jit import step
+from kcsearch.kernels.jit import index, step
 from kcsearch.space.distances import square_between, squares_from
 from kcsearch.space.optimizer.problem import (
     AFTER,
@@ -72,8 +72,8 @@ def landmark_pairs(problem: Problem, work: Workspace, penalty: float) -> float:
         partners = count if i % problem.stride else i // problem.stride  # two landmarks meet only once
         old = work.squares[BEFORE, :partners]
         new = work.squares[AFTER, :partners]
-        squares_from(work.sites[BEFORE, i], work.landmarks[BEFORE], 0, old)
-        squares_from(work.sites[AFTER, i], work.landmarks[AFTER], 0, new)
+        squares_from(work.sites[BEFORE, i], work.landmarks[BEFORE], index(0), old)
+        squares_from(work.sites[AFTER, i], work.landmarks[AFTER], index(0), new)
         own = problem.partitions[BEFORE, i]
         broken = work.broken  # a bit for each kind
         for j in range(partners):
@@ -119,9 +119,9 @@ def _force(problem: Problem, work: Workspace, i: int, j: int, kind: int, multipl
         new = sqrt(new + SMOOTHING)
         scale = sign * _scale(problem, i, j)
         force = max(0.0, multiplier + penalty * scale * (new - old))
-        pull_pair(work, AFTER, i, j, force * scale / new)
+        pull_pair(work, index(AFTER), i, j, force * scale / new)
         if problem.first_free == BEFORE:
-            pull_pair(work, BEFORE, i, j, -force * scale / old)
+            pull_pair(work, index(BEFORE), i, j, -force * scale / old)
         return force
 
     # The limit on the distance is the diameter times (whole + spacing·room), which leaves room for both heaps.
