@@ -129,11 +129,6 @@ def squared(first: Point, second: Point) -> int:
     return sum([(u - v) ** 2 for u, v in zip(first, second)])
 
 
-def root_above(value: int) -> int:
-    """An integer that is no less than the square root."""
-    return isqrt(value) + 1 if value else 0
-
-
 def canonical(values: Iterable[Any]) -> list[int]:
     """Numbers the different values from 0, in the order in which they first appear."""
     numbers: dict[Any, int] = {}
@@ -158,404 +153,12 @@ def cost(points: list[Point], labels: Labels) -> Fraction:
     return total
 
 
-def moments(points: list[Point], weights: list[int], labels: Labels) -> tuple[list[int], list[Point]]:
-    """The weight of each cluster, and the weighted sum of its points."""
-    masses = grouped(weights, labels)
-    clusters = zip(grouped(points, labels), masses)
-    return list(map(sum, masses)), [tuple(dot(column, mass) for column in zip(*rows)) for rows, mass in clusters]
-
-
-def rounded_means(points: list[Point], weights: list[int], labels: Labels) -> tuple[list[int], list[Point]]:
-    """The weight of each cluster, and its mean with each coordinate rounded down."""
-    masses, sums = moments(points, weights, labels)
-    return masses, [tuple(value // mass for value in total) for mass, total in zip(masses, sums)]
-
-
 def bounding_box(points: list[Point]) -> Box:
     columns = list(zip(*points))
     return list(map(min, columns)), list(map(max, columns))
 
 
-def halves(box: Box, axis: int | None = None, cut: int | None = None) -> list[Box]:
-    """The parts below and above a cut, which by default halves the widest side. Both hold the cut itself."""
-    low, high = box
-    if axis is None or cut is None:
-        widths = list(map(sub, high, low))
-        axis = widths.index(max(widths))
-        cut = (low[axis] + high[axis]) // 2
-    return [(low, [*high[:axis], cut, *high[axis + 1 :]]), ([*low[:axis], cut, *low[axis + 1 :]], high)]
-
-
-def zoomed(problem: Problem, proof: dict) -> Problem:
-    """Magnifies the points, so that a rule loses little by rounding its costs to integers."""
-    zoom = integer(proof["zoom"], low=1)
-    points = [tuple(zoom * value for value in point) for point in problem.points]
-    return problem._replace(points=points, ceiling=problem.ceiling * zoom**2)
-
-
-def turned(problem: Problem, proof: dict) -> Problem:
-    """Maps the points by any matrix. By Gershgorin's theorem, no cost grows by more than the factor `stretch`."""
-    axes = [integers(axis, len(problem.points[0]), -FACE, FACE) for axis in proof["axes"]]
-
-    def image(point: Sequence[int]) -> Point:
-        problem.budget.spend(len(axes) * len(point) // 4, table=len(axes) * len(problem.points))
-        return tuple(dot(axis, point) for axis in axes)
-
-    stretch = max(sum(map(abs, image(axis))) for axis in axes)
-    return problem._replace(points=list(map(image, problem.points)), ceiling=problem.ceiling * stretch)
-
-
-# The rules.
-
-
-def enumeration(problem: Problem, proof: dict) -> Iterator[Labels]:
-    """Few points: place them one by one. The cost so far plus the optimum of the tail to come is a lower bound."""
-    points, weights, k, ceiling, budget = zoomed(problem, proof)
-    n = len(points)
-    pairs = []
-    for a, u in zip(points, weights):
-        budget.spend(n * (2 + len(a) // 4), table=n * n)
-        pairs.append([u * v * squared(a, b) for b, v in zip(points, weights)])
-    order = []  # any order is sound. Here each point is the dearest to join to one before it
-    dearness: dict[int, float] = dict.fromkeys(range(n), inf)
-    while dearness:
-        last = max(dearness, key=dearness.__getitem__)
-        order.append(last)
-        dearness = {i: min(old, pairs[last][i] // (weights[last] + weights[i])) for i, old in dearness.items()}
-        del dearness[last]
-    tails = [0] * (n + 1)  # no partition of order[place:] costs less than tails[place]
-    for first in reversed(range(max(n - k, 1))):  # a tail looks for its least cost, and all n points for partitions
-        cutoff = floor(ceiling)
-        stack: list[tuple[int, int, list]] = [(0, first, [])]  # a cluster is its points, weight, pair sum and cost
-        while stack:
-            spent, place, clusters = stack.pop()
-            if spent + tails[place] > cutoff:
-                continue
-            budget.spend(2 + len(clusters) + place // 16)
-            if place == n and first > 0:
-                cutoff = spent - 1
-            elif place == n and len(clusters) == k:
-                label_of = {i: label for label, cluster in enumerate(clusters) for i in cluster[0]}
-                yield [label_of[i] for i in range(n)]
-            elif place < n:
-                new = order[place]
-                children = []
-                for label, (members, mass, inner, old) in enumerate([*clusters, ((), 0, 0, 0)][:k]):
-                    mass += weights[new]
-                    inner += sum(map(pairs[new].__getitem__, members))
-                    total = spent - old + inner // mass
-                    if total + tails[place + 1] <= cutoff:
-                        grown = ((*members, new), mass, inner, inner // mass)
-                        children.append((total, place + 1, [*clusters[:label], grown, *clusters[label + 1 :]]))
-                stack += sorted(children, reverse=True)
-        tails[first] = cutoff + 1
-
-
-def line(problem: Problem, proof: dict) -> Iterator[Labels]:
-    """One dimension: optimal clusters are runs of the sorted points, found by dynamic programming."""
-    points, weights, k, ceiling, budget = zoomed(problem, proof)
-    require(len(points[0]) == 1, "the rule 'line' needs one dimension")
-    n = len(points)
-    budget.spend(n, table=n * k)
-    order = sorted(range(n), key=points.__getitem__)
-    masses = [0, *accumulate(weights[i] for i in order)]
-    sums = [0, *accumulate(weights[i] * points[i][0] for i in order)]
-    # Costs leave out the sum of squares, which is the same for all. A run then costs −sum² / weight, rounded down.
-    limit = floor(ceiling) - dot(weights, (value**2 for (value,) in points))
-
-    def extended(table: list[int], low: int, high: int, end: int) -> list[int]:
-        """For each start from low to high: its entry, plus the cost of the run from there up to `end`."""
-        starts = range(low, min(high + 1, end, len(table)))
-        budget.spend(2 + len(starts) // 3)
-        return [table[i] + (sums[end] - sums[i]) ** 2 // (masses[i] - masses[end]) for i in starts]
-
-    tables = [[0]]  # tables[runs][end] is a lower bound for the first `end` points in so many runs
-    for runs in range(1, k):
-        table = [0] * n
-        pending = [(runs, n - 1, runs - 1, n)]  # each of the ends first..last has a best start in low..high
-        while pending:
-            first, last, low, high = pending.pop()
-            if first <= last:
-                end = (first + last) // 2
-                values = extended(tables[-1], low, high, end)
-                table[end] = min(values)
-                pending.append((first, end - 1, low, low + len(values) - 1 - values[::-1].index(table[end])))
-                pending.append((end + 1, last, low + values.index(table[end]), high))
-        tables.append(table)
-    stack = [(0, [n])]  # the cost of the last runs, and the positions that bound them
-    while stack:
-        spent, cuts = stack.pop()
-        runs = k - len(cuts)
-        if runs < 0:
-            label_of = {i: label for label in range(k) for i in order[cuts[label] : cuts[label + 1]]}
-            yield [label_of[i] for i in range(n)]
-            continue
-        for start, value in enumerate(extended(tables[runs], runs, n, cuts[0]), runs):
-            if spent + value <= limit:
-                stack.append((spent + value - tables[runs][start], [start, *cuts]))
-
-
-def cones(problem: Problem, proof: dict) -> Iterator[Labels]:
-    """Two clusters: one sort of the points rules out a cone of directions between the two means.
-
-    With centred points, m of them with sum s save |v|² of the total scatter, where v = s·√(n / (m(n − m))).
-    """
-    require(problem.k == 2, "the rule 'cones' needs k = 2")
-    points, weights, _, ceiling, budget = turned(problem, proof)
-    n = sum(weights)
-    copies = [point for point, weight in zip(points, weights) for _ in range(weight)]
-    totals = map(sum, zip(*copies))
-    columns = [[n * value - total for value in column] for column, total in zip(zip(*copies), totals)]  # centred, × n
-    scatters = [dot(column, column) for column in columns]
-    saving = floor(sum(scatters) - n * n * ceiling)  # a partition within the ceiling has at least this |v|²
-    require(saving >= len(columns), "the cost is no lower than that of a single cluster")
-    boxes: deque[Box] = deque()
-    for axis, scatter in enumerate(scatters):  # the face on which this coordinate of v is the largest
-        least = max(saving // len(columns), saving - sum(scatters) + scatter)
-        high = [min(root_above(FACE**2 * other // least + 1), FACE) for other in scatters]
-        low = [-width for width in high]
-        low[axis] = high[axis] = FACE
-        if scatter >= least:
-            boxes.append((low, high))
-    sizes = [m * (n - m) for m in range(1, n)]
-    while boxes:
-        box = boxes.popleft()
-        low, high = box
-        budget.spend(10 + len(low) + n * (4 + len(low)) // 6, table=len(boxes) * len(low))
-        middle = [(a + b) // 2 for a, b in zip(low, high)]
-        # Within the ceiling and in this cone, s·middle is positive, and its square is at least needed × m(n − m).
-        needed = saving * (dot(middle, middle) - squared(tuple(middle), tuple(high))) // n
-        if needed <= 0:
-            boxes += halves(box)
-            continue
-        heights = [0] * n
-        for column, factor in zip(columns, middle):
-            heights = [height + factor * value for height, value in zip(heights, column)]
-        ranked = sorted(heights, reverse=True)
-        sums = list(accumulate(ranked))
-        alive = [i for i, size in enumerate(sizes) if sums[i] * sums[i] >= needed * size]
-        # Any other m points than the m highest lose at least the step from the m-th height to the next.
-        if any(max(sums[i] - ranked[i] + ranked[i + 1], 0) ** 2 >= needed * sizes[i] for i in alive):
-            boxes += halves(box)
-            alive = [i for i in alive if n * sums[i] ** 2 > saving * dot(middle, middle) * sizes[i]]  # to refute early
-        for i in alive:
-            yield [int(heights[end - 1] >= ranked[i]) for end in accumulate(weights)]
-
-
-def duals(problem: Problem, proof: dict) -> Iterator[Labels]:
-    """A Lagrangian bound, in each leaf of a tree that fixes how many cluster means lie in each of some boxes.
-
-    A cluster gains the duals of its points less its cost, and in each box no cluster gains more than that box's top.
-    A partition costs the sum of the duals, less the top for each mean, plus what each cluster falls short of its top.
-    """
-    problem = turned(problem, proof)
-    stack = [(proof["tree"], [(bounding_box(problem.points), problem.k)])]
-    while stack:
-        node, regions = stack.pop()
-        if "children" in node:
-            place = integer(node["region"], 0, len(regions) - 1)
-            box, count = regions[place]
-            axis = integer(node["axis"], 0, len(box[0]) - 1)
-            below, above = halves(box, axis, integer(node["cut"], box[0][axis], box[1][axis]))
-            require(len(node["children"]) == count + 1, "a branch is missing")
-            for moved, child in enumerate(node["children"]):
-                problem.budget.spend(len(regions))
-                shared = [*regions[:place], (below, count - moved), *regions[place + 1 :], (above, moved)]
-                stack.append((child, [region for region in shared if region[1]]))
-            continue
-        values = integers(node["duals"], len(problem.points))
-        tops = integers(node["tops"], len(regions), low=0)
-        gap = floor(problem.ceiling) - sum(values) + dot(tops, (count for _, count in regions))
-        shortfalls: dict[int, int] = {}
-        for (box, _), top in zip(regions, tops):  # the gap is rounded down, so a shortfall may be up to gap + 1
-            for cluster, gain in gainful_clusters(problem, values, box, top, max(gap + 1, 0)):
-                require(gain <= top, "a cluster gains more than its top")
-                shortfalls[cluster] = min(top - gain, shortfalls.get(cluster, top - gain))
-        yield from covers(problem, list(shortfalls.items()), gap)
-
-
-def gainful_clusters(problem: Problem, values: list[int], box: Box, top: int, gap: int) -> Iterator[tuple[int, int]]:
-    """Clusters, as bit masks, each with an upper bound on its gain about the centres in some part of the box.
-
-    If some cluster gains more than `top`, one such is among them. If none does, all that gain top − gap are.
-    About a centre c, a point adds dual − weight·|point − c|², the paraboloid constant − weight·|c|² + 2·c·moment.
-    """
-    points, weights, _, _, budget = problem
-    d = len(points[0])
-    paraboloids = [(y - w * dot(p, p), w, *(w * x for x in p)) for y, w, p in zip(values, weights, points)]
-    stack = [(box, list(range(len(points))), 0, [0] * (d + 2), gap)]
-    while stack:
-        (low, high), undecided, cluster, inside, room = stack.pop()
-        budget.spend((len(undecided) + 12) * (d + 4) // 4)
-        free = {}  # the points that may be in or out, each with what it risks either way
-        slopes = []
-        slack = 0
-        for i in undecided:
-            near, far = squared_range(points[i], low, high)
-            most = values[i] - weights[i] * near
-            least = values[i] - weights[i] * far
-            if least > room:  # to leave the point out would lose more than there is room for
-                cluster |= 1 << i
-                inside = list(map(add, inside, paraboloids[i]))
-            elif most >= -room:  # where it adds t, the chord slope × (t − least) lies above both t and 0
-                slopes.append(0 if most <= 0 else WHOLE if least >= 0 else WHOLE * most // (most - least) + 1)
-                slack -= slopes[-1] * min(least, 0)
-                free[i] = min(most, -least)
-        columns = zip(*(paraboloids[i] for i in free), inside)
-        constant, weight, *moment = (dot([*slopes, WHOLE], column) for column in columns)
-        apex = [min(max(m // max(weight, 1), a), b) for m, a, b in zip(moment, low, high)]
-        peak = constant + slack - weight * dot(apex, apex) + 2 * dot(apex, moment) + weight * d  # the apex is rounded
-        surplus = peak - WHOLE * (top - gap)
-        if surplus >= 0 and cluster and not free:
-            yield cluster, peak // WHOLE + 1
-        if surplus < 0 or not free:
-            continue
-        room = min(room, surplus // WHOLE + 1)
-        if weight:  # keep the part of the box in which the paraboloid is high enough
-            reach = root_above(surplus // weight + 1) + 1
-            low = [max(a, x - reach) for a, x in zip(low, apex)]
-            high = [min(b, x + reach) for b, x in zip(high, apex)]
-        if len(free) > 2 and 2 * slack > surplus and max(map(sub, high, low)) > 1:  # either choice is sound
-            stack += [(half, list(free), cluster, inside, room) for half in halves((low, high))]
-        else:
-            i = max(free, key=free.__getitem__)
-            del free[i]
-            stack.append(((low, high), list(free), cluster, inside, room))
-            stack.append(((low, high), list(free), cluster | 1 << i, list(map(add, inside, paraboloids[i])), room))
-
-
-def squared_range(point: Point, low: list[int], high: list[int]) -> tuple[int, int]:
-    """The least and the greatest squared distance from a point to a box."""
-    near = far = 0
-    for x, a, b in zip(point, low, high):
-        outside = a - x if x < a else x - b if x > b else 0
-        across = x - a if 2 * x > a + b else b - x
-        near += outside * outside
-        far += across * across
-    return near, far
-
-
-def covers(problem: Problem, clusters: list[tuple[int, int]], gap: int) -> Iterator[Labels]:
-    """Every partition into k of the clusters, given with their shortfalls, that falls short by at most `gap` in all."""
-    n = len(problem.points)
-    stack: list[tuple[list[int], list[tuple[int, int]], int]] = [([], clusters, gap)]
-    while stack:
-        chosen, options, room = stack.pop()
-        problem.budget.spend(2 + len(options) // 4, table=len(stack))
-        covered = sum(chosen)
-        if covered == 2**n - 1 and len(chosen) == problem.k:
-            yield [next(label for label, cluster in enumerate(chosen) if cluster >> i & 1) for i in range(n)]
-        elif len(chosen) < problem.k:
-            options = [(cluster, short) for cluster, short in options if short <= room and not cluster & covered]
-            lowest = ~covered & (covered + 1)  # the first point that is not yet covered
-            stack += [([*chosen, cluster], options, room - short) for cluster, short in options if cluster & lowest]
-
-
-def semidefinite(problem: Problem, proof: dict) -> Iterator[Labels]:
-    """A bound from a sum of squares, in each leaf of a tree that keeps pairs of points together or apart.
-
-    With Z[a][b] = 1 / weight of the cluster if groups a and b share one, and otherwise 0,
-    2·scale·cost ≥ 2·(Σ duals − k·count_dual) + Σ Z[a][b]·rest[a][b].
-    """
-    points, weights, k, ceiling, budget = problem
-    stack: list[tuple[dict, list[int], list[Point]]] = [(proof["tree"], list(range(len(points))), [])]
-    while stack:
-        node, groups, parted = stack.pop()
-        n = max(groups) + 1
-        budget.spend(len(points) * (2 + len(points[0])), table=n * n)
-        if "pair" in node:
-            a, b = integers(node["pair"], 2, 0, n - 1)
-            require(a != b, "a branch needs two groups")
-            stack.append((node["together"], canonical(a if group == b else group for group in groups), parted))
-            stack.append((node["apart"], groups, [*parted, (groups.index(a), groups.index(b))]))
-            continue
-        scale = integer(node["scale"], low=1)
-        values = integers(node["duals"], n)
-        count_dual = integer(node["count_dual"])
-        factor = [integers(row) for row in node["factor"]]  # a short row ends in zeros
-        masses, sums = moments(points, weights, groups)
-        squares = list(map(sum, grouped((w * dot(p, p) for p, w in zip(points, weights)), groups)))
-        rest: Counter[Point] = Counter()  # for a ≥ b, rest[a][b] and rest[b][a] together
-        for a in range(n):
-            budget.spend((a + 1) * (3 + (len(sums[0]) + len(factor[a])) // 16))
-            for b in range(a + 1):
-                entry = scale * (masses[a] * squares[b] + masses[b] * squares[a] - 2 * dot(sums[a], sums[b]))
-                entry -= values[a] * masses[b] + values[b] * masses[a] + dot(factor[a], factor[b])
-                rest[a, b] = 2 * entry if b < a else entry + 2 * count_dual * masses[a]
-        for *ends, multiplier in node["cuts"]:  # Z[a][b] + Z[a][c] − Z[b][c] ≤ Z[a][a], or Z[a][b] ≤ Z[a][a]
-            a, b, *third = integers(ends, 3 if len(ends) == 3 else 2, 0, n - 1)
-            terms = [(a, a, -1), (a, b, 1), *((a, c, 1) for c in third), *((b, c, -1) for c in third)]
-            for i, j, sign in terms:
-                rest[max(i, j), min(i, j)] += 2 * sign * integer(multiplier, low=0)
-        for i, j in parted:
-            del rest[max(groups[i], groups[j]), min(groups[i], groups[j])]
-        require(min(rest.values(), default=0) >= 0, "the semidefinite duals are not feasible")
-        gap = scale * ceiling - sum(values) + k * count_dual
-        if gap >= 0:  # any other partition has a cluster that holds some pairs which `labels` parts
-            labels = integers(node.get("labels", [0] * n), n)
-            require(len(set(labels)) == k, "the semidefinite bound is too low")
-            mixed = (Fraction(entry, masses[a] * masses[b]) for (a, b), entry in rest.items() if labels[a] != labels[b])
-            require(all(entry > 4 * gap for entry in mixed), "the semidefinite bound is too low")  # two entries > 2·gap
-            yield [labels[group] for group in groups]
-
-
-def on_sites(problem: Problem, proof: dict) -> tuple[Problem, Labels, list[int]]:
-    """The problem with each heap's weight at one site, the heap of each point, and the radius of each heap."""
-    points, weights, k, ceiling, budget = zoomed(problem, proof)
-    groups = canonical(integers(proof["heaps"], len(points)))
-    masses, sites = rounded_means(points, weights, groups)
-    offsets = [squared(point, sites[group]) for point, group in zip(points, groups)]
-    radii = [root_above(max(squares)) for squares in grouped(offsets, groups)]
-    scatter = dot(weights, offsets)
-    # On the sites, the centres of an optimum cost at most (√ceiling + √scatter)².
-    limit = ceil(ceiling) + scatter + 2 * root_above(ceil(ceiling) * scatter)
-    return Problem(sites, masses, k, Fraction(limit), budget), groups, radii
-
-
-def heaps(problem: Problem, proof: dict) -> Iterator[Labels]:
-    """Points in tight heaps: another rule lists the cheap partitions of the heaps, and no optimum cuts a heap."""
-    merged, groups, radii = on_sites(problem, proof)
-    sites, masses, k, limit, budget = merged
-    d = len(sites[0])
-    require(len(sites) >= k, "there are fewer heaps than clusters")
-    for labels in map(canonical, EXHAUSTIVE_RULES[proof["proof"]["rule"]](merged, proof["proof"])):
-        yield [labels[group] for group in groups]
-        sizes, means = rounded_means(sites, masses, labels)
-        spent = dot(masses, (squared(site, means[label]) for site, label in zip(sites, labels)))
-        spent -= sum(masses) * d  # the means are rounded, which adds less than this
-        room = max(floor(limit) - spent, 0)  # bounds the sum of size × |centre − mean|² over the clusters
-        # The means are tested like heaps, which shows that no centre can be left without a site.
-        balls = [*compress(zip(sites, radii, labels), radii), *((mean, 0, own) for own, mean in enumerate(means))]
-        for site, radius, own in balls:
-            budget.spend(k * (2 + d))
-            reach = root_above(squared(site, means[own])) + 2 * radius + 2 * d  # each mean is rounded by under d
-            for other, mean in enumerate(means):
-                drift = root_above(room // sizes[own] + room // sizes[other] + 2)
-                require(other == own or isqrt(squared(site, mean)) > reach + drift, "a bisector may cut a heap")
-
-
-def parts(problem: Problem, proof: dict) -> Iterator[Labels]:
-    """The optima of disjoint sets of points add up to no more than the optimum of them all."""
-    unused = dict(enumerate(problem.weights))
-    total = Fraction(0)
-    for part in proof["parts"]:
-        points = []
-        for i in integers(part["points"], None, 0, len(unused) - 1):
-            require(unused[i], "the parts overlap")
-            unused[i] -= 1
-            points.append(problem.points[i])
-        check_bound(points, problem.k, fraction(part["bound"]), part["proof"], problem.budget)
-        total += fraction(part["bound"])
-    require(total > problem.ceiling, "the bounds of the parts add up to too little")
-    return iter(())
-
-
-# These yield every partition into k clusters within the ceiling, optimal or not.
-EXHAUSTIVE_RULES = {"enumeration": enumeration, "cones": cones, "duals": duals, "semidefinite": semidefinite}
-RULES = {**EXHAUSTIVE_RULES, "line": line, "heaps": heaps, "parts": parts}
-
-
-# The claims.
+# The claims. Together with the above, this is all that every line rests on.
 
 
 def candidates(
@@ -797,6 +400,422 @@ def main() -> int:
     if not codes:
         parser.error("the file holds no claims")
     return min(codes - {0}, default=0)
+
+
+# What the rules share.
+
+
+def root_above(value: int) -> int:
+    """An integer that is no less than the square root."""
+    return isqrt(value) + 1 if value else 0
+
+
+def moments(points: list[Point], weights: list[int], labels: Labels) -> tuple[list[int], list[Point]]:
+    """The weight of each cluster, and the weighted sum of its points."""
+    masses = grouped(weights, labels)
+    clusters = zip(grouped(points, labels), masses)
+    return list(map(sum, masses)), [tuple(dot(column, mass) for column in zip(*rows)) for rows, mass in clusters]
+
+
+def rounded_means(points: list[Point], weights: list[int], labels: Labels) -> tuple[list[int], list[Point]]:
+    """The weight of each cluster, and its mean with each coordinate rounded down."""
+    masses, sums = moments(points, weights, labels)
+    return masses, [tuple(value // mass for value in total) for mass, total in zip(masses, sums)]
+
+
+def halves(box: Box, axis: int | None = None, cut: int | None = None) -> list[Box]:
+    """The parts below and above a cut, which by default halves the widest side. Both hold the cut itself."""
+    low, high = box
+    if axis is None or cut is None:
+        widths = list(map(sub, high, low))
+        axis = widths.index(max(widths))
+        cut = (low[axis] + high[axis]) // 2
+    return [(low, [*high[:axis], cut, *high[axis + 1 :]]), ([*low[:axis], cut, *low[axis + 1 :]], high)]
+
+
+def zoomed(problem: Problem, proof: dict) -> Problem:
+    """Magnifies the points, so that a rule loses little by rounding its costs to integers."""
+    zoom = integer(proof["zoom"], low=1)
+    points = [tuple(zoom * value for value in point) for point in problem.points]
+    return problem._replace(points=points, ceiling=problem.ceiling * zoom**2)
+
+
+def turned(problem: Problem, proof: dict) -> Problem:
+    """Maps the points by any matrix. By Gershgorin's theorem, no cost grows by more than the factor `stretch`."""
+    axes = [integers(axis, len(problem.points[0]), -FACE, FACE) for axis in proof["axes"]]
+
+    def image(point: Sequence[int]) -> Point:
+        problem.budget.spend(len(axes) * len(point) // 4, table=len(axes) * len(problem.points))
+        return tuple(dot(axis, point) for axis in axes)
+
+    stretch = max(sum(map(abs, image(axis))) for axis in axes)
+    return problem._replace(points=list(map(image, problem.points)), ceiling=problem.ceiling * stretch)
+
+
+# The rules. Each stands by itself, with the functions that follow it; `heaps` and `parts` call a further one.
+
+
+def enumeration(problem: Problem, proof: dict) -> Iterator[Labels]:
+    """Few points: place them one by one. The cost so far plus the optimum of the tail to come is a lower bound."""
+    points, weights, k, ceiling, budget = zoomed(problem, proof)
+    n = len(points)
+    pairs = []
+    for a, u in zip(points, weights):
+        budget.spend(n * (2 + len(a) // 4), table=n * n)
+        pairs.append([u * v * squared(a, b) for b, v in zip(points, weights)])
+    order = list(farthest_first(pairs, weights))
+    tails = [0] * (n + 1)  # no partition of order[place:] costs less than tails[place]
+    for first in reversed(range(max(n - k, 1))):  # a tail looks for its least cost, and all n points for partitions
+        cutoff = floor(ceiling)
+        stack: list[tuple[int, int, list]] = [(0, first, [])]  # a cluster is its points, weight, pair sum and cost
+        while stack:
+            spent, place, clusters = stack.pop()
+            if spent + tails[place] > cutoff:
+                continue
+            budget.spend(2 + len(clusters) + place // 16)
+            if place == n and first > 0:
+                cutoff = spent - 1
+            elif place == n and len(clusters) == k:
+                label_of = {i: label for label, cluster in enumerate(clusters) for i in cluster[0]}
+                yield [label_of[i] for i in range(n)]
+            elif place < n:
+                new = order[place]
+                children = []
+                for label, (members, mass, inner, old) in enumerate([*clusters, ((), 0, 0, 0)][:k]):
+                    mass += weights[new]
+                    inner += sum(map(pairs[new].__getitem__, members))
+                    total = spent - old + inner // mass
+                    if total + tails[place + 1] <= cutoff:
+                        grown = ((*members, new), mass, inner, inner // mass)
+                        children.append((total, place + 1, [*clusters[:label], grown, *clusters[label + 1 :]]))
+                stack += sorted(children, reverse=True)
+        tails[first] = cutoff + 1
+
+
+def farthest_first(pairs: list[list[int]], weights: list[int]) -> Iterator[int]:
+    """Each point is the dearest to join to one before it. That is quick to prune, but any order is sound."""
+    dearness: dict[int, float] = dict.fromkeys(range(len(pairs)), inf)
+    while dearness:
+        last = max(dearness, key=dearness.__getitem__)
+        del dearness[last]
+        dearness = {i: min(old, pairs[last][i] // (weights[last] + weights[i])) for i, old in dearness.items()}
+        yield last
+
+
+def line(problem: Problem, proof: dict) -> Iterator[Labels]:
+    """One dimension: optimal clusters are runs of the sorted points, found by dynamic programming."""
+    points, weights, k, ceiling, budget = zoomed(problem, proof)
+    require(len(points[0]) == 1, "the rule 'line' needs one dimension")
+    n = len(points)
+    budget.spend(n, table=n * k)
+    order = sorted(range(n), key=points.__getitem__)
+    masses = [0, *accumulate(weights[i] for i in order)]
+    sums = [0, *accumulate(weights[i] * points[i][0] for i in order)]
+    # Costs leave out the sum of squares, which is the same for all. A run then costs −sum² / weight, rounded down.
+    limit = floor(ceiling) - dot(weights, (value**2 for (value,) in points))
+
+    def extended(table: list[int], low: int, high: int, end: int) -> list[int]:
+        """For each start from low to high: its entry, plus the cost of the run from there up to `end`."""
+        starts = range(low, min(high + 1, end, len(table)))
+        budget.spend(2 + len(starts) // 3)
+        return [table[i] + (sums[end] - sums[i]) ** 2 // (masses[i] - masses[end]) for i in starts]
+
+    tables = [[0]]  # tables[runs][end] is a lower bound for the first `end` points in so many runs
+    for runs in range(1, k):
+        table = [0] * n
+        pending = [(runs, n - 1, runs - 1, n)]  # each of the ends first..last has a best start in low..high
+        while pending:
+            first, last, low, high = pending.pop()
+            if first <= last:
+                end = (first + last) // 2
+                values = extended(tables[-1], low, high, end)
+                table[end] = min(values)
+                pending.append((first, end - 1, low, low + len(values) - 1 - values[::-1].index(table[end])))
+                pending.append((end + 1, last, low + values.index(table[end]), high))
+        tables.append(table)
+    stack = [(0, [n])]  # the cost of the last runs, and the positions that bound them
+    while stack:
+        spent, cuts = stack.pop()
+        runs = k - len(cuts)
+        if runs < 0:
+            label_of = {i: label for label in range(k) for i in order[cuts[label] : cuts[label + 1]]}
+            yield [label_of[i] for i in range(n)]
+            continue
+        for start, value in enumerate(extended(tables[runs], runs, n, cuts[0]), runs):
+            if spent + value <= limit:
+                stack.append((spent + value - tables[runs][start], [start, *cuts]))
+
+
+def cones(problem: Problem, proof: dict) -> Iterator[Labels]:
+    """Two clusters: one sort of the points rules out a cone of directions between the two means.
+
+    With centred points, m of them with sum s save |v|² of the total scatter, where v = s·√(n / (m(n − m))).
+    """
+    require(problem.k == 2, "the rule 'cones' needs k = 2")
+    points, weights, _, ceiling, budget = turned(problem, proof)
+    n = sum(weights)
+    copies = [point for point, weight in zip(points, weights) for _ in range(weight)]
+    totals = map(sum, zip(*copies))
+    columns = [[n * value - total for value in column] for column, total in zip(zip(*copies), totals)]  # centred, × n
+    scatters = [dot(column, column) for column in columns]
+    saving = floor(sum(scatters) - n * n * ceiling)  # a partition within the ceiling has at least this |v|²
+    require(saving >= len(columns), "the cost is no lower than that of a single cluster")
+    boxes = deque(faces(scatters, saving))
+    sizes = [m * (n - m) for m in range(1, n)]
+    while boxes:
+        box = boxes.popleft()
+        low, high = box
+        budget.spend(10 + len(low) + n * (4 + len(low)) // 6, table=len(boxes) * len(low))
+        middle = [(a + b) // 2 for a, b in zip(low, high)]
+        # Within the ceiling and in this cone, s·middle is positive, and its square is at least needed × m(n − m).
+        needed = saving * (dot(middle, middle) - squared(tuple(middle), tuple(high))) // n
+        if needed <= 0:
+            boxes += halves(box)
+            continue
+        heights = [0] * n
+        for column, factor in zip(columns, middle):
+            heights = [height + factor * value for height, value in zip(heights, column)]
+        ranked = sorted(heights, reverse=True)
+        sums = list(accumulate(ranked))
+        alive = [i for i, size in enumerate(sizes) if sums[i] * sums[i] >= needed * size]
+        # Any other m points than the m highest lose at least the step from the m-th height to the next.
+        if any(max(sums[i] - ranked[i] + ranked[i + 1], 0) ** 2 >= needed * sizes[i] for i in alive):
+            boxes += halves(box)
+            alive = [i for i in alive if n * sums[i] ** 2 > saving * dot(middle, middle) * sizes[i]]  # to refute early
+        for i in alive:
+            yield [int(heights[end - 1] >= ranked[i]) for end in accumulate(weights)]
+
+
+def faces(scatters: list[int], saving: int) -> Iterator[Box]:
+    """For each axis, the directions that v can have if |v|² ≥ saving and its largest coordinate is on that axis."""
+    for axis, scatter in enumerate(scatters):
+        least = max(saving // len(scatters), saving - sum(scatters) + scatter)  # of that coordinate's square
+        high = [min(root_above(FACE**2 * other // least + 1), FACE) for other in scatters]
+        low = [-width for width in high]
+        low[axis] = high[axis] = FACE
+        if scatter >= least:
+            yield low, high
+
+
+def duals(problem: Problem, proof: dict) -> Iterator[Labels]:
+    """A Lagrangian bound, in each leaf of a tree that fixes how many cluster means lie in each of some boxes.
+
+    A cluster gains the duals of its points less its cost, and in each box no cluster gains more than that box's top.
+    A partition costs the sum of the duals, less the top for each mean, plus what each cluster falls short of its top.
+    """
+    problem = turned(problem, proof)
+    stack = [(proof["tree"], [(bounding_box(problem.points), problem.k)])]
+    while stack:
+        node, regions = stack.pop()
+        if "children" in node:
+            place = integer(node["region"], 0, len(regions) - 1)
+            box, count = regions[place]
+            axis = integer(node["axis"], 0, len(box[0]) - 1)
+            below, above = halves(box, axis, integer(node["cut"], box[0][axis], box[1][axis]))
+            require(len(node["children"]) == count + 1, "a branch is missing")
+            for moved, child in enumerate(node["children"]):
+                problem.budget.spend(len(regions))
+                shared = [*regions[:place], (below, count - moved), *regions[place + 1 :], (above, moved)]
+                stack.append((child, [region for region in shared if region[1]]))
+            continue
+        values = integers(node["duals"], len(problem.points))
+        tops = integers(node["tops"], len(regions), low=0)
+        gap = floor(problem.ceiling) - sum(values) + dot(tops, (count for _, count in regions))
+        shortfalls: dict[int, int] = {}
+        for (box, _), top in zip(regions, tops):  # the gap is rounded down, so a shortfall may be up to gap + 1
+            for cluster, gain in gainful_clusters(problem, values, box, top, max(gap + 1, 0)):
+                require(gain <= top, "a cluster gains more than its top")
+                shortfalls[cluster] = min(top - gain, shortfalls.get(cluster, top - gain))
+        yield from covers(problem, list(shortfalls.items()), gap)
+
+
+def gainful_clusters(problem: Problem, values: list[int], box: Box, top: int, gap: int) -> Iterator[tuple[int, int]]:
+    """Clusters, as bit masks, each with an upper bound on its gain about the centres in some part of the box.
+
+    If some cluster gains more than `top`, one such is among them. If none does, all that gain top − gap are.
+    About a centre c, a point adds dual − weight·|point − c|², the paraboloid constant − weight·|c|² + 2·c·moment.
+    """
+    points, weights, _, _, budget = problem
+    d = len(points[0])
+    paraboloids = [(y - w * dot(p, p), w, *(w * x for x in p)) for y, w, p in zip(values, weights, points)]
+    stack = [(box, list(range(len(points))), 0, [0] * (d + 2), gap)]
+    while stack:
+        (low, high), undecided, cluster, inside, room = stack.pop()
+        budget.spend((len(undecided) + 12) * (d + 4) // 4)
+        free = {}  # the points that may be in or out, each with what it risks either way
+        slopes = []
+        slack = 0
+        for i in undecided:
+            near, far = squared_range(points[i], low, high)
+            most = values[i] - weights[i] * near
+            least = values[i] - weights[i] * far
+            if least > room:  # to leave the point out would lose more than there is room for
+                cluster |= 1 << i
+                inside = list(map(add, inside, paraboloids[i]))
+            elif most >= -room:  # where it adds t, the chord slope × (t − least) lies above both t and 0
+                slopes.append(0 if most <= 0 else WHOLE if least >= 0 else WHOLE * most // (most - least) + 1)
+                slack -= slopes[-1] * min(least, 0)
+                free[i] = min(most, -least)
+        columns = zip(*(paraboloids[i] for i in free), inside)
+        constant, weight, *moment = (dot([*slopes, WHOLE], column) for column in columns)
+        apex = [min(max(m // max(weight, 1), a), b) for m, a, b in zip(moment, low, high)]
+        peak = constant + slack - weight * dot(apex, apex) + 2 * dot(apex, moment) + weight * d  # the apex is rounded
+        surplus = peak - WHOLE * (top - gap)
+        if surplus >= 0 and cluster and not free:
+            yield cluster, peak // WHOLE + 1
+        if surplus < 0 or not free:
+            continue
+        room = min(room, surplus // WHOLE + 1)
+        if weight:  # keep the part of the box in which the paraboloid is high enough
+            reach = root_above(surplus // weight + 1) + 1
+            low = [max(a, x - reach) for a, x in zip(low, apex)]
+            high = [min(b, x + reach) for b, x in zip(high, apex)]
+        if len(free) > 2 and 2 * slack > surplus and max(map(sub, high, low)) > 1:  # either choice is sound
+            stack += [(half, list(free), cluster, inside, room) for half in halves((low, high))]
+        else:
+            i = max(free, key=free.__getitem__)
+            del free[i]
+            stack.append(((low, high), list(free), cluster, inside, room))
+            stack.append(((low, high), list(free), cluster | 1 << i, list(map(add, inside, paraboloids[i])), room))
+
+
+def squared_range(point: Point, low: list[int], high: list[int]) -> tuple[int, int]:
+    """The least and the greatest squared distance from a point to a box."""
+    near = far = 0
+    for x, a, b in zip(point, low, high):
+        outside = a - x if x < a else x - b if x > b else 0
+        across = x - a if 2 * x > a + b else b - x
+        near += outside * outside
+        far += across * across
+    return near, far
+
+
+def covers(problem: Problem, clusters: list[tuple[int, int]], gap: int) -> Iterator[Labels]:
+    """Every partition into k of the clusters, given with their shortfalls, that falls short by at most `gap` in all."""
+    n = len(problem.points)
+    stack: list[tuple[list[int], list[tuple[int, int]], int]] = [([], clusters, gap)]
+    while stack:
+        chosen, options, room = stack.pop()
+        problem.budget.spend(2 + len(options) // 4, table=len(stack))
+        covered = sum(chosen)
+        if covered == 2**n - 1 and len(chosen) == problem.k:
+            yield [next(label for label, cluster in enumerate(chosen) if cluster >> i & 1) for i in range(n)]
+        elif len(chosen) < problem.k:
+            options = [(cluster, short) for cluster, short in options if short <= room and not cluster & covered]
+            lowest = ~covered & (covered + 1)  # the first point that is not yet covered
+            stack += [([*chosen, cluster], options, room - short) for cluster, short in options if cluster & lowest]
+
+
+def semidefinite(problem: Problem, proof: dict) -> Iterator[Labels]:
+    """A bound from a sum of squares, in each leaf of a tree that keeps pairs of points together or apart.
+
+    With Z[a][b] = 1 / weight of the cluster if groups a and b share one, and otherwise 0,
+    2·scale·cost ≥ 2·(Σ duals − k·count_dual) + Σ Z[a][b]·rest[a][b].
+    """
+    points, weights, k, ceiling, budget = problem
+    stack: list[tuple[dict, list[int], list[Point]]] = [(proof["tree"], list(range(len(points))), [])]
+    while stack:
+        node, groups, parted = stack.pop()
+        n = max(groups) + 1
+        budget.spend(len(points) * (2 + len(points[0])), table=n * n)
+        if "pair" in node:
+            a, b = integers(node["pair"], 2, 0, n - 1)
+            require(a != b, "a branch needs two groups")
+            stack.append((node["together"], canonical(a if group == b else group for group in groups), parted))
+            stack.append((node["apart"], groups, [*parted, (groups.index(a), groups.index(b))]))
+            continue
+        rest = remainder(problem, node, groups)
+        for i, j in parted:
+            del rest[max(groups[i], groups[j]), min(groups[i], groups[j])]
+        require(min(rest.values(), default=0) >= 0, "the semidefinite duals are not feasible")
+        gap = node["scale"] * ceiling - sum(node["duals"]) + k * node["count_dual"]
+        if gap >= 0:  # any other partition has a cluster that holds some pairs which `labels` parts
+            labels = integers(node.get("labels", [0] * n), n)
+            masses = list(map(sum, grouped(weights, groups)))
+            margins = (rest[a, b] - 4 * gap * masses[a] * masses[b] for a, b in rest if labels[a] != labels[b])
+            require(len(set(labels)) == k and min(margins, default=1) > 0, "the semidefinite bound is too low")
+            yield [labels[group] for group in groups]
+
+
+def remainder(problem: Problem, leaf: dict, groups: Labels) -> Counter[Point]:
+    """The matrix `rest` that a leaf's multipliers leave of the costs. For a > b, it adds rest[b][a] to rest[a][b]."""
+    points, weights, _, _, budget = problem
+    masses, sums = moments(points, weights, groups)
+    squares = list(map(sum, grouped((w * dot(p, p) for p, w in zip(points, weights)), groups)))
+    n = len(masses)
+    scale = integer(leaf["scale"], low=1)
+    values = integers(leaf["duals"], n)
+    count_dual = integer(leaf["count_dual"])
+    factor = [integers(row) for row in leaf["factor"]]  # a short row ends in zeros
+    rest: Counter[Point] = Counter()
+    for a in range(n):
+        budget.spend((a + 1) * (3 + (len(sums[0]) + len(factor[a])) // 16))
+        for b in range(a + 1):
+            entry = scale * (masses[a] * squares[b] + masses[b] * squares[a] - 2 * dot(sums[a], sums[b]))
+            entry -= values[a] * masses[b] + values[b] * masses[a] + dot(factor[a], factor[b])
+            rest[a, b] = 2 * entry if b < a else entry + 2 * count_dual * masses[a]
+    for *ends, multiplier in leaf["cuts"]:  # Z[a][b] + Z[a][c] − Z[b][c] ≤ Z[a][a], or Z[a][b] ≤ Z[a][a]
+        a, b, *third = integers(ends, 3 if len(ends) == 3 else 2, 0, n - 1)
+        terms = [(a, a, -1), (a, b, 1), *((a, c, 1) for c in third), *((b, c, -1) for c in third)]
+        for i, j, sign in terms:
+            rest[max(i, j), min(i, j)] += 2 * sign * integer(multiplier, low=0)
+    return rest
+
+
+def heaps(problem: Problem, proof: dict) -> Iterator[Labels]:
+    """Points in tight heaps: another rule lists the cheap partitions of the heaps, and no optimum cuts a heap."""
+    merged, groups, radii = on_sites(problem, proof)
+    sites, masses, k, limit, budget = merged
+    d = len(sites[0])
+    require(len(sites) >= k, "there are fewer heaps than clusters")
+    for labels in map(canonical, EXHAUSTIVE_RULES[proof["proof"]["rule"]](merged, proof["proof"])):
+        yield [labels[group] for group in groups]
+        sizes, means = rounded_means(sites, masses, labels)
+        spent = dot(masses, (squared(site, means[label]) for site, label in zip(sites, labels)))
+        spent -= sum(masses) * d  # the means are rounded, which adds less than this
+        room = max(floor(limit) - spent, 0)  # bounds the sum of size × |centre − mean|² over the clusters
+        # The means are tested like heaps, which shows that no centre can be left without a site.
+        balls = [*compress(zip(sites, radii, labels), radii), *((mean, 0, own) for own, mean in enumerate(means))]
+        for site, radius, own in balls:
+            budget.spend(k * (2 + d))
+            reach = root_above(squared(site, means[own])) + 2 * radius + 2 * d  # each mean is rounded by under d
+            for other, mean in enumerate(means):
+                drift = root_above(room // sizes[own] + room // sizes[other] + 2)
+                require(other == own or isqrt(squared(site, mean)) > reach + drift, "a bisector may cut a heap")
+
+
+def on_sites(problem: Problem, proof: dict) -> tuple[Problem, Labels, list[int]]:
+    """The problem with each heap's weight at one site, the heap of each point, and the radius of each heap."""
+    points, weights, k, ceiling, budget = zoomed(problem, proof)
+    groups = canonical(integers(proof["heaps"], len(points)))
+    masses, sites = rounded_means(points, weights, groups)
+    offsets = [squared(point, sites[group]) for point, group in zip(points, groups)]
+    radii = [root_above(max(squares)) for squares in grouped(offsets, groups)]
+    scatter = dot(weights, offsets)
+    # On the sites, the centres of an optimum cost at most (√ceiling + √scatter)².
+    limit = ceil(ceiling) + scatter + 2 * root_above(ceil(ceiling) * scatter)
+    return Problem(sites, masses, k, Fraction(limit), budget), groups, radii
+
+
+def parts(problem: Problem, proof: dict) -> Iterator[Labels]:
+    """The optima of disjoint sets of points add up to no more than the optimum of them all."""
+    unused = dict(enumerate(problem.weights))
+    total = Fraction(0)
+    for part in proof["parts"]:
+        points = []
+        for i in integers(part["points"], None, 0, len(unused) - 1):
+            require(unused[i], "the parts overlap")
+            unused[i] -= 1
+            points.append(problem.points[i])
+        check_bound(points, problem.k, fraction(part["bound"]), part["proof"], problem.budget)
+        total += fraction(part["bound"])
+    require(total > problem.ceiling, "the bounds of the parts add up to too little")
+    return iter(())
+
+
+# These yield every partition into k clusters within the ceiling, optimal or not.
+EXHAUSTIVE_RULES = {"enumeration": enumeration, "cones": cones, "duals": duals, "semidefinite": semidefinite}
+RULES = {**EXHAUSTIVE_RULES, "line": line, "heaps": heaps, "parts": parts}
 
 
 if __name__ == "__main__":
