@@ -87,8 +87,9 @@ def check(
         note = "time ran out before the side after was looked at"
         second = untried(new.whole, first.labels).rescaled((new.scale / scale) ** 2)
         evidence = Evidence(old.whole, new.whole, int(k), first, second, miss=None, transform_checked=False)
-        fields = vars(conclude(evidence, scale=scale)) | {"note": note, "column_names": column_names}
-        return _LateCase(**fields | {"before": partial(as_integers, old), "after": partial(as_integers, new)})
+        case = replace(conclude(evidence, scale=scale), note=note, column_names=column_names)
+        sides: dict[str, Any] = {"before": partial(as_integers, old), "after": partial(as_integers, new)}
+        return _LateCase(**vars(case) | sides)
 
     evidence = gather(X, Y, k, work=None, deadline=deadline, first=first)
     case = conclude(evidence, scale=scale)

@@ -68,7 +68,7 @@ class Matrix:
 
 
 def _metric_fault(D: Floats, deadline: Deadline) -> str | None:
-    slack = ROUNDING * D.max()
+    slack = float(ROUNDING * D.max())
     for wrong, fault in (
         (D < 0, "d({0},{1}) is negative"),
         (np.diag(D.diagonal() > slack), "d({0},{1}) is not 0"),

@@ -134,7 +134,7 @@ class TreeWriter:
     def _own_bound(self, path: Path) -> Fraction:
         record = self._record(path)
         bound = record.duals.sum() - record.regions.counts @ self._tops(record) - self._margin(record)
-        return Fraction(bound) * self.near.frame.unit
+        return Fraction(float(bound)) * self.near.frame.unit
 
     def _tops(self, record: tree.Record) -> Floats:
         return record.pricing_optima + self._margin(record)
