@@ -7,6 +7,7 @@ from math import inf
 from typing import Protocol
 
 from kcsearch.case import Case
+from kcsearch.engine.clock import Clock
 from kcsearch.engine.executors import Executor, InProcess
 from kcsearch.engine.interrupts import Interrupts
 from kcsearch.engine.memory import Lessons, Memory
@@ -64,6 +65,7 @@ class Driver:
     timeout: float | None  # seconds, for this run
     progress: Progress = field(default_factory=Progress)
     watcher: Watcher = field(default_factory=Quiet)
+    clock: Clock = field(default_factory=Clock)  # of this run; it stands still while workers start
     task: Callable[..., BatchResult] = run_task
 
     def __post_init__(self) -> None:
@@ -75,15 +77,13 @@ class Driver:
         self.interrupts = Interrupts()
         self.is_settled = False  # no trial can succeed on the user's data: it is immune, tied or unproven
         self.error: str | None = None  # of the last trial that raised
-        self._spent = 0.0
-        self._since: float | None = None  # the clock stands still while workers start
         self._beat_at = 0.0
         self.journal.on_outage = self._outage
 
     @property
     def seconds(self) -> float:
         """Of this run."""
-        return self._spent + (0 if self._since is None else time.monotonic() - self._since)
+        return self.clock.seconds
 
     @property
     def interrupted(self) -> bool:
@@ -93,10 +93,6 @@ class Driver:
     def stopping(self) -> bool:
         is_hopeless = self.progress.errors == self.progress.trials >= HOPELESS_TRIALS and self.error is not None
         return self.interrupted or self.is_settled or is_hopeless or self.seconds >= (self.timeout or inf)
-
-    def spend(self, seconds: float) -> None:
-        """Count time that this run took before its first trial."""
-        self._spent += seconds
 
     def drive(self, executor: Executor, enough: Callable[[], bool] = lambda: False) -> None:
         """Run batches until the budget is spent, the search has to stop, or `enough()` holds between two batches."""
@@ -117,13 +113,12 @@ class Driver:
                         return
                     left = (self.timeout or inf) - self.seconds
                     in_flight -= self._collect(executor, max(0, min(left, WAKE_SECONDS)))
-                if flag and self._since is not None:
+                if flag and self.clock.is_running:
                     flag.set()
                     while in_flight and self._collect(executor, GRACE_SECONDS):
                         in_flight -= 1
         finally:
-            self._spent = self.seconds
-            self._since = None
+            self.clock.stop()
 
     def count_cases(self, cases: list[Case]) -> None:
         """Take note of cases that are news to the search."""
@@ -143,7 +138,7 @@ class Driver:
         done = executor.next_done(seconds)
         if done is None:
             return False
-        self._since = self._since or time.monotonic()
+        self.clock.start()
         self.progress.waiting = False
         number, result = done
         if number is not None:

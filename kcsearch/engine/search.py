@@ -13,6 +13,7 @@ from kcsearch import __version__
 from kcsearch.case import Case
 from kcsearch.engine.archive import Archive
 from kcsearch.engine.atlas import cells_of
+from kcsearch.engine.clock import COMPILING, Clock
 from kcsearch.engine.driver import Driver, Progress, Quiet, Watcher
 from kcsearch.engine.executors import Executor, InProcess, open_executor
 from kcsearch.engine.memory import Memory
@@ -143,12 +144,15 @@ def search(
     settings, fields = gather(spec_file, given)
     pool = open_executor(settings.workers, settings.address)  # checks its arguments, and starts nothing yet
     watcher = watcher or Quiet()
+    clock = Clock(watcher.note)
     sources = Sources(fields.pop("start", None), db)
-    spec, starts = _spec_and_starts(fields, sources, watcher)
+    with event.install_listener(COMPILING, clock):
+        spec, starts = _spec_and_starts(fields, sources, watcher)
     name = settings.name or f"{spec.objective}-{spec.digest(*sources.names())}"
-    with closing(Journal(db, name, spec.stored(), _versions(), spec.load_objective().sort)) as journal:
+    journal = Journal(db, name, spec.stored(), _versions(), spec.load_objective().sort)
+    with closing(journal), event.install_listener(COMPILING, clock):
         opening = _open_data(spec, settings, watcher)
-        driver = _driver(journal, spec, starts, opening, settings, watcher)
+        driver = _driver(journal, spec, starts, opening, settings, watcher, clock)
         interrupted = _run(driver, settings, pool)
         summary = summarize(db, name, spec, starts, opening.gap if opening else None)
     if interrupted:
@@ -173,14 +177,19 @@ def _spec_and_starts(fields: dict[str, Any], sources: Sources, watcher: Watcher)
 def _open_data(spec: Spec, settings: Settings, watcher: Watcher) -> Opening | None:
     if spec.data is None:
         return None
-    with event.install_listener("numba:compile", _CompileNotice(watcher)):
-        get_ready()
-        campaign.warm_up()
+    get_ready()
+    campaign.warm_up()
     return open_search(spec, settings.timeout, watcher.note)
 
 
 def _driver(
-    journal: Journal, spec: Spec, starts: list[Start], opening: Opening | None, settings: Settings, watcher: Watcher
+    journal: Journal,
+    spec: Spec,
+    starts: list[Start],
+    opening: Opening | None,
+    settings: Settings,
+    watcher: Watcher,
+    clock: Clock,
 ) -> Driver:
     """A driver that knows what earlier runs of the search have done."""
     journal.adopt([start.case for start in starts if start.is_result])
@@ -196,10 +205,10 @@ def _driver(
     for start in starts:
         archive.offer(start.cell, start.core, start.value)
     memory = Memory(archive, optimum=opening.optimum if opening else None)
-    driver = Driver(journal, spec, memory, settings.trials, settings.timeout, progress, watcher)
+    driver = Driver(journal, spec, memory, settings.trials, settings.timeout, progress, watcher, clock)
     if opening:
         driver.is_settled = not opening.needs_trials
-        driver.spend(opening.seconds)
+        clock.add(opening.seconds)
     return driver
 
 
@@ -240,8 +249,7 @@ def _drive(driver: Driver, settings: Settings, pool: AbstractContextManager[Exec
         return driver.progress.violations > 0 or driver.seconds > HEAD_START_SECONDS
 
     if is_unfinished() and not settings.address:  # before any worker, since Numba's cache has no lock
-        with event.install_listener("numba:compile", _CompileNotice(driver.watcher)):
-            get_ready()
+        get_ready()
         if settings.workers != 0 and driver.plan.untouched:
             driver.drive(InProcess(), has_had_head_start)
     if is_unfinished():
@@ -249,19 +257,6 @@ def _drive(driver: Driver, settings: Settings, pool: AbstractContextManager[Exec
             driver.watcher.note("Joining the Ray cluster." if settings.address else "Starting Ray.")
         with pool as executor:
             driver.drive(executor)
-
-
-class _CompileNotice(event.Listener):
-    """Says so, once, if Numba has to compile."""
-
-    def __init__(self, watcher: Watcher) -> None:
-        self._watcher = watcher
-
-    def on_start(self, _: event.Event) -> None:
-        self._watcher.note("Compiling the kernels. This takes up to a minute, and later runs skip it.")
-        self._watcher = Quiet()
-
-    def on_end(self, _: event.Event) -> None: ...
 
 
 def _versions() -> dict[str, str]:

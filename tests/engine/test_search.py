@@ -7,12 +7,15 @@ import random
 import shlex
 import threading
 
+import numba
 import optuna
 import pytest
+from numba.core import event
 
 import kcsearch
 from kcsearch.engine import proposals, task
 from kcsearch.engine.archive import Archive
+from kcsearch.engine.clock import COMPILING, Clock
 from kcsearch.engine.memory import Lessons, Memory
 from kcsearch.engine.plan import Assignment, Plan
 from kcsearch.engine.schedule import horizon, trial_numbers
@@ -187,6 +190,25 @@ def test_a_stop_abandons_the_running_trial_and_keeps_those_before_it(monkeypatch
     monkeypatch.setattr(families.geometry("uniform"), "sample", Endless().sample)
     cut = task.run_task(spec, Assignment(0, 4, first_memory(spec)), Endless.stuck.is_set)
     assert (cut.trials, cut.lessons) == (whole.trials[:2], None)
+
+
+def test_the_clock_stands_still_while_a_kernel_compiles_and_says_so_once():
+    notes = []
+    clock = Clock(notes.append)
+    states = []
+
+    def inner(x):
+        return x + 1
+
+    @numba.extending.overload(inner)
+    def compile_inner(x):
+        states.append(clock.is_running)
+        return lambda x: x + 1
+
+    clock.start()
+    with event.install_listener(COMPILING, clock):
+        assert numba.njit(lambda x: inner(x))(1) == 2
+    assert (set(states), clock.is_running, len(notes)) == ({False}, True, 1)
 
 
 def test_a_search_leaves_the_log_of_optuna_as_it_is(tmp_path, caplog):
