@@ -118,6 +118,11 @@ def test_columns_agree_with_other_methods_on_noise(n, d, k, seed):
     assert alone(column_generation.prove, X, k, 10**7)[0] == alone(other, X, k, 10**7)[0] is not None
 
 
+def test_a_distant_cluster_does_not_upset_the_first_duals():
+    near = noise(900, 2) + np.repeat([[0, 0], [4000, 0], [40_000, 0]], 300, axis=0)
+    assert alone(column_generation.prove, near, 3, 100_000)[0] is not None
+
+
 def test_grouped_duals_agree_with_the_line():
     x = (np.random.default_rng(3).lognormal(size=(1500, 1)) * 10**5).astype(np.int64)
     assert alone(column_generation.prove, x * [3, 4], 4, 10**7)[0] == alone(line.prove, x * 5, 4)[0] is not None

@@ -131,7 +131,8 @@ class NodeSolver:
                 if gap < 0 or (yield from self._enumerate(bound, gap, stalled=gap < stall_gap)):
                     self.best = bound
                     return Outcome.SETTLED
-                if gap < stall_gap:
+                # A fractional partition that is too nearly whole to split shows that better duals are still to come.
+                if gap < stall_gap and (number >= ROUNDS or self._can_refine() or relaxation.split()):
                     return (yield from self._stall())
                 if must_pause:
                     return Outcome.PAUSED
@@ -153,7 +154,7 @@ class NodeSolver:
         """A branch mends only a few clusters. With many, it pays to get more from the duals first."""
         if self._can_refine():
             return STALL
-        return min(STALL, 1 + (5 if self._levels else 10) / self.problem.k)
+        return min(STALL, 1 + (3 if self._levels else 10) / self.problem.k)
 
     def _can_refine(self) -> bool:
         return self.is_root and self.start.groups < _most_groups(self.problem)

@@ -21,6 +21,7 @@ from kcsearch.rounding import TINY
 
 # These are tuned on the benchmarks. No proof depends on them.
 UPSET = 0.03  # of a cluster's cost: the gap that a new cut opens at first, however small the parent's was
+UNEVEN = 2  # the first ranges of the duals of one cluster add up to at most this many times those of another
 MAX_STARTS = 20_000  # of the local search, in one round
 SEARCH_SHARE = 1 / 30  # of the work of exact pricing, which each round spends on local search in order to avoid it
 CLIMB_SIZE = 20_000_000  # coordinates that one step of the local search surveys
@@ -169,7 +170,8 @@ class Relaxation:
         """The middle of the first range of each dual, and half its width.
 
         Duals that prove a partition optimal lie between each point's costs at its own centre and at the next. The
-        middle of that range is often nearly enough.
+        middle of that range is often nearly enough. But at such duals all its clusters gain the same, so the ranges of
+        a distant cluster are cut down to nearly those of the cluster that is easiest to do without.
         """
         cutoff = self.problem.cutoff()
         average = cutoff / len(self.Y)
@@ -177,10 +179,13 @@ class Relaxation:
             return start.duals, trust * (start.duals + average / 10)
         own, other = nearest_two(self.Y, labels, heuristics.incumbent_centers(self.problem))
         low = own * self.weights
-        high = np.clip(other * self.weights, low, low + cutoff)
+        widths = np.clip(other * self.weights - low, 0, cutoff)
+        totals = np.bincount(labels, widths)
+        widest = UNEVEN * totals[totals > 0].min(initial=inf)
+        widths *= np.minimum(widest / (totals + TINY), 1)[labels]
         # A point on a bisector needs some range, but only if it does not have to follow its neighbours.
         least = average / 100 if start.groups >= len(self.Y) else 0
-        return (low + high) / 2, (high - low) / 2 + least
+        return low + widths / 2, widths / 2 + least
 
     def _new_master(self, clusters: Clusters, start: WarmStart) -> Master:
         groups = self.groups
