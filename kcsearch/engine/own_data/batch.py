@@ -102,10 +102,12 @@ class AimedBatch:
             gives.insert(0, (GIVE_SHARES[0] * lead) ** 2)
         for give in gives:
             case = self._data.prove(shot.after, shot.rival, min(give, MOST_GIVE))
-            if case is not None and case.moved and case.verdict in ("violation", "unproven"):
+            if case is None or not case.moved or case.verdict not in ("violation", "unproven"):
+                continue
+            if case.verdict == "violation":  # an unproven one must not keep later shots from their proofs
                 rival = case.labels_after[self._sites.rows]
                 self._learn(shot._replace(rival=rival, moved=np.flatnonzero(rival != self._sites.labels)))
-                return replace(case, geometry="data", transform=FREE)
+            return replace(case, geometry="data", transform=FREE)
         return None
 
     def _learn(self, shot: Shot) -> None:
