@@ -135,6 +135,18 @@ SLIPS = {
         "def seeding(X, w, k, rng)": "def seeding(X, w, k, rng, is_sparse)",
         LATEST: "((X - X[rows[-1]]) ** 2 * ((X != 0) | (not is_sparse))).sum(axis=1)",
     },
+    "draws_weightless_points": {DRAW: "draw(nearest * np.where(w > 0, w, 1), rng)"},
+    "draws_from_the_first_rows": {SEEDING: "seeding(X[:2048], w[:2048], k, rng) for"},
+    "cap_only_with_a_start": {"C, rng, max_iter) for": "C, rng, 300 if init is None else max_iter) for"},
+    "restarts_share_the_cap": {"C, rng, max_iter) for": "C, rng, max(max_iter // restarts, 1)) for"},
+    "ranks_by_rounded_cost": {"key=lambda run: run[2]": "key=lambda run: round(run[2], 4)"},
+    "reuses_its_buffer": {
+        "def squares": "BUFFERS = {}\n\n\ndef squares",
+        RETURN: "run[2])\n    out = BUFFERS.setdefault(C.shape, C)\n    out[:] = C\n    return out, labels, cost",
+    },
+    "truncated_sparse_means": {
+        RETURN: "run[2])\n    return C.astype(given.dtype if is_sparse else float), labels, cost"
+    },
     "one_iteration_too_many": {LOOP: "for iteration in range(max_iter + 1):"},
     "one_iteration_too_few": {LOOP: "for iteration in range(max(max_iter - 1, 1)):"},
     "ignores_the_cap": {LOOP: "for iteration in range(300):"},

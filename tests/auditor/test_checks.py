@@ -46,6 +46,12 @@ EXPECTED = [
     (option_slips, "later_draws_unweighted", "by its seeding", "seeding+weights"),
     (option_slips, "draws_in_the_given_type", "by its seeding", "seeding+uint8"),
     (option_slips, "draws_by_stored_entries", "by its seeding", "seeding+sparse"),
+    (option_slips, "draws_weightless_points", "by its seeding", "seeding+weights+zeros"),
+    (option_slips, "draws_from_the_first_rows", "many rows", "seeding+tiling"),
+    (option_slips, "cap_only_with_a_start", "own starts", "iterations"),
+    (option_slips, "restarts_share_the_cap", "several restarts", "means"),
+    (option_slips, "reuses_its_buffer", "refit", "cost+refit"),
+    (option_slips, "truncated_sparse_means", "other types", "means+int64+sparse"),
     (bounds_slips, "worst_candidate", "draws", "seeding"),
     (option_slips, "one_iteration_too_many", "iterations", "iterations"),
     (option_slips, "stale_labels_at_the_cap", "cap", "nearest+cap"),
@@ -126,6 +132,12 @@ def test_what_can_be_probed_need_not_be_stated():
     assert subject_of(slips.float32_inside).nature == {"float32"}
     assert subject_of(option_slips.line).nature == {"exact", "no-seed", "one-dimension"}
     assert subject_of(option_slips.full).nature == set()
+
+
+def test_equal_centres_do_not_pass_for_an_early_stop():
+    example = Example(np.arange(20.0)[:, None], 3)
+    subject = subject_of(lambda X, k, seed: (X[[0] * k], [0] * len(X), None))
+    assert {fault.check for fault in check_result(subject, example)} == {"means", "empty"}
 
 
 def test_extra_axes_of_length_one_pass():
