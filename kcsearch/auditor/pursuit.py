@@ -33,6 +33,9 @@ MOST_OF_A_CHECK = 12  # findings; a target whose every error message is new woul
 MOST_K = 12  # up to here, a fault is tested for belonging to one number of clusters
 K_SETS = 3  # plain sets that must all fail at that number, and all pass at its neighbours
 CONFIRMATIONS = {"repeat": 20, "numbering": 20}  # tries, for faults that chance decides
+UNSEEDED_TRIES = 1000  # where the target's draws cannot be repeated, a rare fault needs as many to show again
+CONFIRMATION_WORK = 10**6  # the most that the sizes of those tries add up to
+STEADY_TRIES = 10  # a fault that shows on all of these needs no loop in its test
 
 
 class Origin(NamedTuple):
@@ -84,13 +87,27 @@ class Pursuit:
             return finding
         candidates = [finding.example, replace(finding.example, refit=True), origin, replace(origin, refit=True)]
         for example in filter(self.subject.admits, candidates):
-            for _ in range(CONFIRMATIONS.get(finding.fault.check, 20 if "no-seed" in self.subject.nature else 1)):
+            for _ in range(self._tries(check, example, finding.fault)):
                 fault = self._same_fault(check, example, finding.fault)
                 if fault:
-                    return replace(finding, example=example, fault=fault)
+                    return replace(finding, example=example, fault=self._looped_if_by_chance(check, example, fault))
             self.runner.close()
         self.subject.note(f"{finding.id} did not fail again in a new process: it depends on chance or earlier calls")
         return finding
+
+    def _tries(self, check: Check, example: Example, fault: Fault) -> int:
+        if "no-seed" in self.subject.nature and check is check_result:
+            return int(np.clip(CONFIRMATION_WORK // example.size, 1, UNSEEDED_TRIES))
+        return CONFIRMATIONS.get(fault.check, STEADY_TRIES if "no-seed" in self.subject.nature else 1)
+
+    def _looped_if_by_chance(self, check: Check, example: Example, fault: Fault) -> Fault:
+        """The fault, with a test that calls again and again if an unseeded target does not always show it."""
+        is_costly = fault.check == "crash" and self.runner.deaths > 0  # each try may be another death
+        if "no-seed" not in self.subject.nature or fault.before or is_costly:
+            return fault
+        if all(self._same_fault(check, example, fault) for _ in range(STEADY_TRIES)):
+            return fault
+        return fault._replace(before=f"for _ in range({5 * UNSEEDED_TRIES}):", inside=fault.after, after="")
 
     def _known(self, fault: Fault, example: Example, k_condition: frozenset[str]) -> Finding | None:
         for finding in self.findings:

@@ -38,8 +38,9 @@ class Runner:
         self.timeout = timeout
         self.calls = 0
         self.deaths = 0
+        self.has_hung = False
+        self.has_answered = False
         self._slowest = 0.0
-        self._has_hung = False
         self._process: subprocess.Popen[bytes] | None = None
         try:
             self._nature = read_nature(nature)
@@ -52,7 +53,7 @@ class Runner:
         if self.deaths >= MAX_DEATHS:
             raise TooManyDeaths
         patience = self.timeout
-        if self._has_hung:
+        if self.has_hung:
             patience = min(patience, max(HASTY_SECONDS, 10 * self._slowest))
         if self._process is None:
             self._start()
@@ -63,10 +64,11 @@ class Runner:
         try:
             outcome = self._ask((code, example.arguments, example.numbers), patience)
         except TimeoutError as error:
-            self._has_hung = True
+            self.has_hung = True
             return Outcome(failure="hang", message=str(error))
         except ChildProcessError as error:
             return Outcome(failure="crash", message=str(error))
+        self.has_answered = True
         self._slowest = max(self._slowest, time.monotonic() - began)
         self.deaths += outcome.died
         return outcome

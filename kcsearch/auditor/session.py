@@ -143,6 +143,8 @@ class Session:
             self._confirm()
         except TooManyDeaths:
             self.subject.note(f"the audit stopped early, after {self.runner.deaths} hangs or deaths of the process")
+        if self.runner.has_hung and not self.runner.has_answered:
+            self.subject.note("no call was answered in time: if the first one compiles, raise the call timeout")
         return self._finished()
 
     def _usual_work(self, groups: list[Group], seed: int) -> None:

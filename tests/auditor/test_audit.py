@@ -87,6 +87,16 @@ def test_each_crash_is_reported_and_shrinks_into_no_other(only):
     assert messages == {"ValueError: one row", "LinAlgError: singular"}
 
 
+def test_a_rare_fault_of_an_unseeded_target_gets_a_test_that_fails_every_time(plain, tmp_path, monkeypatch):
+    (tmp_path / "rare.py").write_text(source("if np.random.default_rng().random() < 0.2: X = X + 100"))
+    monkeypatch.syspath_prepend(tmp_path)
+    (finding,) = kcsearch.audit("rare:function", nature="no-seed", fail_fast=True).broken
+    assert "refit" not in finding.id
+    for _ in range(5):
+        with pytest.raises(AssertionError):
+            run_printed(finding.test)
+
+
 def test_the_audit_goes_on_after_a_death_and_a_hang_and_leaves_no_process(only):
     only("float32, large scale", "column-major order", "repeats")
     target = having(
@@ -194,6 +204,16 @@ def test_a_program_is_held_to_the_fields_that_it_reads(cli, only, fields, checks
         assert "import kcsearch" not in finding["test"] and "from kcsearch" not in finding["test"]
         with pytest.raises(AssertionError):
             run_printed(finding["test"])
+
+
+def test_a_programs_warning_excuses_a_surplus_of_clusters(cli, only):
+    only("more clusters than points")
+    reply = '{"centers": [ask["X"][0]] * ask["k"], "labels": [0] * len(ask["X"]), "warning": sys.argv[1]}'
+    Path("p.py").write_text(
+        f"import json, sys\nfor ask in map(json.loads, sys.stdin): print(json.dumps({reply}), flush=True)"
+    )
+    assert cli("audit", f"exec:{sys.executable} p.py 'too few points'").exit_code == 0
+    assert cli("audit", f"exec:{sys.executable} p.py ''", "-x").exit_code == 1
 
 
 def test_a_budget_buys_more_calls(only):
