@@ -63,8 +63,10 @@ class Baseline:
             findings = saved["broken"] + [old for old in saved.get("tolerated", []) if "id" not in old]
             failures = {kind: set(map(int, text.split())) for kind, text in saved.get("failures", {}).items()}
             return cls(list(map(Known.from_json, findings)), rates, saved.get("corpus"), saved.get("inputs"), failures)
+        except json.JSONDecodeError as error:
+            raise InputError(f"{path} is not the JSON of an audit: {error}") from None
         except ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError:
-            raise InputError(f"{path} is not the JSON of an audit") from None
+            raise InputError(f"{path} is not the JSON of an audit; --save-baseline writes one") from None
 
     def regressions(self, audit: Audit) -> list[str]:
         """The checks and the rates that are worse. What could not be compared is added to the audit's notes."""
