@@ -12,7 +12,7 @@ from paper import axes, experiment, print_table, save_cases
 import kcsearch
 from kcsearch.bounds import most_moved
 
-HARD = [(1000, 2, 4), (200, 1, 5), (120, 3, 8)]
+HARD = [(1000, 2, 4), (200, 1, 5), (36, 2, 6)]
 EASY = [(31, 1, 2), (12, 2, 2), (40, 2, 3), (200, 2, 3), (40, 2, 4), (200, 3, 4), (200, 10, 5)]
 EASY_SHARE = 0.15  # of the trials
 
