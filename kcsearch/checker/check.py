@@ -37,6 +37,7 @@ UNCERTIFIED_STEPS = 3_000_000  # for an optimum without a certificate. A step ta
 ZOOM = 5_354_228_880  # lcm(1..24). So magnified, a cost loses nothing or next to nothing by rounding
 FACE = 2**60  # directions are integer points on the faces of a cube with this half-width
 WHOLE = 2**24  # the slope of a chord is an integer over this
+SAMPLE = 8  # so many points choose the axis along which a box of centres is halved
 BLOCK = 64  # so few points are compared pair by pair
 
 Point = tuple[int, ...]
@@ -423,13 +424,10 @@ def rounded_means(points: list[Point], weights: list[int], labels: Labels) -> tu
     return masses, [tuple(value // mass for value in total) for mass, total in zip(masses, sums)]
 
 
-def halves(box: Box, axis: int | None = None, cut: int | None = None) -> list[Box]:
-    """The parts below and above a cut, which by default halves the widest side. Both hold the cut itself."""
+def halves(box: Box, axis: int, cut: int | None = None) -> list[Box]:
+    """The parts below and above a cut, by default at the middle. Both hold the cut itself."""
     low, high = box
-    if axis is None or cut is None:
-        widths = list(map(sub, high, low))
-        axis = widths.index(max(widths))
-        cut = (low[axis] + high[axis]) // 2
+    cut = (low[axis] + high[axis]) // 2 if cut is None else cut
     return [(low, [*high[:axis], cut, *high[axis + 1 :]]), ([*low[:axis], cut, *low[axis + 1 :]], high)]
 
 
@@ -567,10 +565,11 @@ def cones(problem: Problem, proof: dict) -> Iterator[Labels]:
         low, high = box
         budget.spend(10 + len(low) + n * (4 + len(low)) // 6, table=len(boxes) * len(low))
         middle = [(a + b) // 2 for a, b in zip(low, high)]
+        widest = max(range(len(low)), key=lambda axis: high[axis] - low[axis])
         # Within the ceiling and in this cone, s·middle is positive, and its square is at least needed × m(n − m).
         needed = saving * (dot(middle, middle) - squared(tuple(middle), tuple(high))) // n
         if needed <= 0:
-            boxes += halves(box)
+            boxes += halves(box, widest)
             continue
         heights = [0] * n
         for column, factor in zip(columns, middle):
@@ -580,7 +579,7 @@ def cones(problem: Problem, proof: dict) -> Iterator[Labels]:
         alive = [i for i, size in enumerate(sizes) if sums[i] * sums[i] >= needed * size]
         # Any other m points than the m highest lose at least the step from the m-th height to the next.
         if any(max(sums[i] - ranked[i] + ranked[i + 1], 0) ** 2 >= needed * sizes[i] for i in alive):
-            boxes += halves(box)
+            boxes += halves(box, widest)
             alive = [i for i in alive if n * sums[i] ** 2 > saving * dot(middle, middle) * sizes[i]]  # to refute early
         for i in alive:
             yield [int(heights[end - 1] >= ranked[i]) for end in accumulate(weights)]
@@ -632,7 +631,8 @@ def duals(problem: Problem, proof: dict) -> Iterator[Labels]:
 def gainful_clusters(problem: Problem, values: list[int], box: Box, top: int, gap: int) -> Iterator[tuple[int, int]]:
     """Clusters, as bit masks, each with an upper bound on its gain about the centres in some part of the box.
 
-    If some cluster gains more than `top`, one such is among them. If none does, all that gain top − gap are.
+    If some cluster gains more than `top`, one such is among them. If none does, all that gain top − gap are,
+    each with a part that holds its best centre.
     About a centre c, a point adds dual − weight·|point − c|², the paraboloid constant − weight·|c|² + 2·c·moment.
     """
     points, weights, _, _, budget = problem
@@ -670,13 +670,37 @@ def gainful_clusters(problem: Problem, values: list[int], box: Box, top: int, ga
             reach = root_above(surplus // weight + 1) + 1
             low = [max(a, x - reach) for a, x in zip(low, apex)]
             high = [min(b, x + reach) for b, x in zip(high, apex)]
-        if len(free) > 2 and 2 * slack > surplus and max(map(sub, high, low)) > 1:  # either choice is sound
-            stack += [(half, list(free), cluster, inside, room) for half in halves((low, high))]
+        rows = [paraboloids[i] for i in free]
+        if cluster:
+            low, high = near_means((low, high), box, inside, rows)
+        widths = list(map(sub, high, low))
+        if min(widths) < 0:
+            continue
+        if len(free) > max(d, 2) and 2 * slack > surplus and max(widths) > 1:  # any choice here is sound
+            sample = [points[i] for i in list(free)[:: len(free) // SAMPLE + 1]]
+            spreads = [sum(abs(2 * x - a - b) + 2 * (b - a) for x in xs) for xs, a, b in zip(zip(*sample), low, high)]
+            axis = max(range(d), key=lambda a: (widths[a] > 1) * widths[a] * spreads[a])  # the gains vary most on it
+            stack += [(half, list(free), cluster, inside, room) for half in halves((low, high), axis)]
         else:
             i = max(free, key=free.__getitem__)
             del free[i]
             stack.append(((low, high), list(free), cluster, inside, room))
             stack.append(((low, high), list(free), cluster | 1 << i, list(map(add, inside, paraboloids[i])), room))
+
+
+def near_means(part: Box, box: Box, inside: list[int], free: list[Point]) -> Box:
+    """What is left of a part of the box if a centre must be the nearest one in the box to its cluster's mean."""
+    _, weights, *columns = zip(*free)
+    masses = inside[1], inside[1] + sum(weights)  # the least and the most that the cluster weighs
+    low, high = map(list, part)
+    for axis, column in enumerate(columns):
+        middle = (low[axis] + high[axis]) // 2
+        offsets = [moment - weight * middle for moment, weight in zip(column, weights)]
+        least = inside[2 + axis] - inside[1] * middle + sum([offset for offset in offsets if offset < 0])
+        most = least + sum(map(abs, offsets))
+        low[axis] = max(low[axis], min(middle + min(least // mass for mass in masses), box[1][axis]))
+        high[axis] = min(high[axis], max(middle + max(most // mass for mass in masses) + 1, box[0][axis]))
+    return low, high
 
 
 def squared_range(point: Point, low: list[int], high: list[int]) -> tuple[int, int]:

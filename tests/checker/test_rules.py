@@ -145,20 +145,31 @@ def test_parts_never_prove_more_than_the_optimum():
     assert proven >= 10
 
 
-def test_the_pricing_search_lists_every_cluster_near_the_top():
-    for seed in range(ROUNDS):
+def gain_in_box(members, weights, values, box):
+    """About the centre of the box that is nearest to the mean."""
+    mass = sum(map(weights.get, members))
+    mean = [Fraction(sum(weights[point] * point[axis] for point in members), mass) for axis in range(len(box[0]))]
+    centre = [min(max(x, low), high) for x, low, high in zip(mean, *box, strict=True)]
+    return sum(values[point] - weights[point] * check.squared(point, centre) for point in members)
+
+
+@pytest.mark.parametrize("d", [1, 2, 3])
+def test_the_pricing_search_lists_every_cluster_near_the_top(d):
+    for seed in range(ROUNDS // 2):
         random = Random(seed)
-        points = list({(random.randint(0, 40), random.randint(0, 40)) for _ in range(7)})
+        size = random.choice([4, 40, 4000])
+        points = list({tuple(random.randint(0, size) for _ in range(d)) for _ in range(6)})
         weights = {point: random.randint(1, 3) for point in points}
-        values = {point: random.randint(0, 900) for point in points}
-        box = check.bounding_box(points)
-        top = best_gain(weights, values, box)
+        values = {point: random.randint(0, size**2) for point in points}
+        box = check.bounding_box([tuple(random.randint(0, size) for _ in range(d)) for _ in range(3)])
+        clusters = {mask: [p for i, p in enumerate(points) if mask >> i & 1] for mask in range(1, 2 ** len(points))}
+        gains = {mask: gain_in_box(members, weights, values, box) for mask, members in clusters.items()}
+        top = max(ceil(max(gains.values())), 0)
+        gap = size**2 // random.choice([2, 20])
         problem = check.Problem(points, list(weights.values()), 2, Fraction(0), check.Budget())
-        listed = dict(check.gainful_clusters(problem, list(values.values()), box, top, 300))
-        for mask in range(1, 2 ** len(points)):
-            members = [point for i, point in enumerate(points) if mask >> i & 1]
-            copies = [point for point in members for _ in range(weights[point])]
-            if sum(map(values.get, members)) - naive.cost(copies, [0] * len(copies)) >= top - 300:
-                assert mask in listed
-        too_low = check.gainful_clusters(problem, list(values.values()), box, top - 2, 0)
-        assert max(gain for _, gain in too_low) > top - 2
+        listed = dict(sorted(check.gainful_clusters(problem, list(values.values()), box, top, gap)))
+        for mask, gain in gains.items():
+            assert gain < top - gap or listed[mask] >= gain
+        if top > 0:
+            too_low = check.gainful_clusters(problem, list(values.values()), box, top - 1, 0)
+            assert max(gain for _, gain in too_low) > top - 1
