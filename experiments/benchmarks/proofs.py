@@ -30,7 +30,7 @@ from kcsearch.proof.solver.turns import Progress
 
 AGREEMENT = 1e-7  # relative; some published costs have more digits than their data
 NARROW_GAP = Fraction(1, 1000)  # about where the published runs on thousands of points stop
-RING_POINTS = 280
+LONG_PROOF_POINTS = 4000
 PEER_SECONDS = 120
 PEERS: dict[str, Callable[[Any, Any, int], Any]] = {  # each returns labels
     "ckwrap": lambda module, x, k: module.ckmeans(x, k).labels,
@@ -92,16 +92,18 @@ def beside_scip(timeout: float) -> None:
 
 
 @main.command()
-@click.option("-n", default=RING_POINTS, help="The points of each ring; the time grows quickly with it.")
+@click.option("-n", default=LONG_PROOF_POINTS, help="The number of points. The time grows with it.")
 def workers(n: int) -> None:
-    """One long proof, of three noisy rings at k=4, in this process and on two workers. Ray's start is timed."""
-    angles = np.arange(n) * 2 * np.pi / n
-    ring = np.column_stack([np.cos(angles), np.sin(angles)])
-    X = np.concatenate([ring, 5 * ring, 10 * ring]) + np.random.default_rng(0).normal(0, 0.05, (3 * n, 2))
-    _header("workers", "cost", "gap", "work", "seconds")
+    """One long proof, of Gaussian noise in 6 dimensions at k=2, here and on two workers. Ray's start is timed too."""
+    X = np.rint(1000 * np.random.default_rng(0).normal(size=(n, 6)))
+    _header("workers", "cost", "gap", "work", "seconds", "speed-up")
+    seconds = []
     for count in (0, 2):
-        found, seconds = _timed(kcsearch.solve, X.round(4), 4, timeout=300, workers=count)
-        _row(count, f"{float(found.cost):.10g}", _gap(found), found.work, seconds)
+        start = time.perf_counter()
+        found = kcsearch.solve(X, 2, timeout=300, workers=count)
+        seconds.append(time.perf_counter() - start)
+        times = f"{seconds[-1]:.1f}", f"{seconds[0] / seconds[-1]:.2f}"
+        _row(count, f"{float(found.cost):.10g}", _gap(found), found.work, *times)
 
 
 @main.command()
