@@ -670,9 +670,9 @@ def gainful_clusters(problem: Problem, values: list[int], box: Box, top: int, ga
             reach = root_above(surplus // weight + 1) + 1
             low = [max(a, x - reach) for a, x in zip(low, apex)]
             high = [min(b, x + reach) for b, x in zip(high, apex)]
-        rows = [paraboloids[i] for i in free]
         if cluster:
-            low, high = near_means((low, high), box, inside, rows)
+            budget.spend((len(free) + 24) * d // 4)
+            low, high = near_means((low, high), box, inside, [paraboloids[i] for i in free])
         widths = list(map(sub, high, low))
         if min(widths) < 0:
             continue
