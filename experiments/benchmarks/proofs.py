@@ -30,7 +30,7 @@ from kcsearch.proof.solver.turns import Progress
 
 AGREEMENT = 1e-7  # relative; some published costs have more digits than their data
 NARROW_GAP = Fraction(1, 1000)  # about where the published runs on thousands of points stop
-LONG_PROOF_POINTS = 4000
+LONG_PROOF_POINTS = 10_000
 PEER_SECONDS = 120
 PEERS: dict[str, Callable[[Any, Any, int], Any]] = {  # each returns labels
     "ckwrap": lambda module, x, k: module.ckmeans(x, k).labels,
