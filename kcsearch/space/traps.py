@@ -19,7 +19,7 @@ def hardness(X: Floats, weights: Labels, k: int, restarts: int, effort: Effort, 
     costs = kmeans(X, k, restarts, seed, weights=weights, algorithm="lloyd").costs
     effort.candidates += 1
     effort.work += 60 + X.size * k * restarts / 50
-    hits = np.mean(costs <= min(best, costs.min()) * (1 + SAME_COST))
+    hits = np.mean(costs <= min(best, float(costs.min())) * (1 + SAME_COST))
     return -float(hits) if hits else float(costs.min() / best - 1)
 
 

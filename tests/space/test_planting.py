@@ -60,6 +60,7 @@ def test_planted_violations_hold_by_brute_force():
         ((30, 2, 2), ["gamma<=1.5"]),
         ((30, 2, 3), ["share>=0.5"]),
         ((40, 2, 2), ["spacing>=0.03", "moved>=19"]),
+        ((300, 2, 3), ["spacing>=0.0087", "share>=0.4"]),  # a fifth of a grid's
         ((24, 3, 2), ["spacing>=0.1", "gamma>=1.5", "alpha>=0.2"]),
     ],
     ids=str,

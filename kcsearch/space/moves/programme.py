@@ -151,7 +151,7 @@ class Programme:
         *self._sides, weights, totals = self._parts(point(result.x))
         self.weights = weights.clip(1)
         self.margin, self.kept, self.size = map(float, totals)
-        return max(abs(values[1]), -values[2:].min()), result.status == _OUT_OF_ITERATIONS
+        return float(max(abs(values[1]), -values[2:].min())), result.status == _OUT_OF_ITERATIONS
 
     def _steps(self, goal: Goal) -> Floats:
         """How far a unit step moves each variable, so that each matters about as much; 0 for those that are held."""
