@@ -145,7 +145,7 @@ class DualBound:
             if is_whole or len(chosen) == problem.k:
                 continue
             yield self._spend(20 + len(rows) * (0.02 + 0.002 * n / problem.k + 0.0002 * n))
-            room = cutoff - value - reduced_costs[chosen].sum()
+            room = cutoff - value - float(reduced_costs[chosen].sum())
             rows, point = _usable(clusters, reduced_costs, rows, covered, n, room)
             holders = rows[(clusters[rows, point // 8] >> (point % 8)) & 1 == 1]
             pending += [([*chosen, row], rows) for row in reversed(holders.tolist())]

@@ -115,7 +115,7 @@ class NodeSolver:
                 return Outcome.PAUSED
 
             cutoff = self.problem.cutoff()
-            gap = cutoff - relaxation.duals.sum() + counts @ optima - self._saved_by_levelling(optima)
+            gap = cutoff - float(relaxation.duals.sum() - counts @ optima) - self._saved_by_levelling(optima)
             own_gap = 0.0
             if centred:
                 promise = master.widen()
