@@ -97,7 +97,7 @@ def _search(subject: Subject, rng: Generator) -> WorstCase | None:
         losses = _losses(subject, X, k, float(best.cost), rng.integers(2**20, size=SEARCH_SEEDS)) if best else []
         return float(np.mean(losses)) if losses else -np.inf
 
-    starts = (_clumped_points(n, d, rng) for _ in range(STARTS))
+    starts = (_clumped_points(n, d, may_go_far, rng) for _ in range(STARTS))
     X = climb(starts, lambda X: _mutated(X, may_go_far, rng), score, STEPS, GOAL)
     fixture = proven("aimed", X, k)
     losses = _losses(subject, X, k, float(fixture.cost), range(FINAL_SEEDS)) if fixture else []
@@ -120,8 +120,11 @@ def _losses(subject: Subject, X: Integers, k: int, optimum: float, seeds: Iterab
     return losses
 
 
-def _clumped_points(n: int, d: int, rng: Generator) -> Integers:
-    sites = rng.integers(WIDTH, size=(rng.integers(2, n + 1), d))
+def _clumped_points(n: int, d: int, may_go_far: bool, rng: Generator) -> Integers:
+    if may_go_far and rng.random() < 0.5:  # an exact solver's loss is 0 until rounding bites, so no slope leads there
+        sites = rng.integers(FARTHEST // 10 ** rng.integers(1, 4), size=(2, d))
+    else:
+        sites = rng.integers(WIDTH, size=(rng.integers(2, n + 1), d))
     spread = int(rng.choice([3, 30, 300]))
     return sites[rng.integers(len(sites), size=n)] + rng.integers(spread, size=(n, d))
 

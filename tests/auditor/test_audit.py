@@ -228,6 +228,12 @@ def test_an_aimed_search_finds_where_the_target_is_weak(cli):
     assert slips.first_rows(fixture.X, fixture.k, seed=0)[2] > 2 * fixture.cost
 
 
+def test_an_aimed_search_finds_where_an_exact_solver_cancels():
+    (worst,) = kcsearch.worst_cases(option_slips.line_prefix_sums_cancel, limit=1)
+    assert worst.hit_rate == 0
+    assert worst.fixture.is_optimal(option_slips.line(worst.fixture.X, worst.fixture.k)[1])
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
