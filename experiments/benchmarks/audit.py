@@ -31,11 +31,20 @@ def audit_fails(target):
     return not kcsearch.audit(target, fail_fast=True).passed
 
 
+def show_row(*cells):
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def show_header(*names):
+    print()
+    show_row(*names)
+    show_row(*["---"] * len(names))
+
+
 def show_catches(module, path):
     for tool, fails in (("audit", audit_fails), ("file", lambda target: file_fails(path, target))):
         missed = [name for name in module.SLIPS if not fails(f"{module.__name__}:{name}")]
-        caught = len(module.SLIPS) - len(missed)
-        print(f"{module.__name__}, {tool}: {caught} of {len(module.SLIPS)} caught; missed:", *missed, flush=True)
+        show_row(module.__name__, tool, f"{len(module.SLIPS) - len(missed)} of {len(module.SLIPS)}", ", ".join(missed))
 
 
 def show_alarms(module, is_full):
@@ -47,27 +56,32 @@ def show_alarms(module, is_full):
         seeds = range(SEEDS if is_full or place == 0 else 1)
         runs += [(name, seed, first_fault(subject, groups, seed)) for seed in seeds]
     alarms = [run for run in runs if run[-1]]
-    print(f"{module.__name__}: {len(alarms)} alarms in {len(runs)} runs of {len(module.STYLES)} sound styles", *alarms)
+    show_row(module.__name__, len(module.STYLES), len(runs), alarms or "none")
 
 
 def show_times(path):
     for tool, run in (("audit", kcsearch.audit), ("file", lambda target: file_fails(path, target))):
-        for target in ("sklearn", f"{unseen_slips.__name__}:elkan"):
+        for target in ("sklearn", f"{option_slips.__name__}:full"):
             began = time.perf_counter()
             run(target)
-            print(f"{tool} on {target}: {time.perf_counter() - began:.1f} s", flush=True)
+            show_row(target, tool, f"{time.perf_counter() - began:.1f}")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--full", action="store_true", help="every set of faults, and every style on 20 seeds")
     is_full = parser.parse_args().full
+    modules = [unseen_slips, slips, design_slips, option_slips, bounds_slips] if is_full else [unseen_slips]
     with TemporaryDirectory() as folder:
         path = kcsearch.write_fixtures(kcsearch.corpus(), folder)
+        show_header("target", "tool", "seconds")
         show_times(path)
-        for module in [unseen_slips, slips, design_slips, option_slips, bounds_slips] if is_full else [unseen_slips]:
+        show_header("slips", "tool", "caught", "missed")
+        for module in modules:
             show_catches(module, path)
-            show_alarms(module, is_full)
+    show_header("module", "sound styles", "runs", "alarms")
+    for module in modules:
+        show_alarms(module, is_full)
 
 
 if __name__ == "__main__":
