@@ -181,8 +181,8 @@ class Relaxation:
         low = own * self.weights
         widths = np.clip(other * self.weights - low, 0, cutoff)
         totals = np.bincount(labels, widths)
-        widest = UNEVEN * totals[totals > 0].min(initial=inf)
-        widths *= np.minimum(widest / (totals + TINY), 1)[labels]
+        widest = UNEVEN * totals[totals > 0].min(initial=totals.max() + TINY)
+        widths *= (widest / np.maximum(totals, widest))[labels]
         # A point on a bisector needs some range, but only if it does not have to follow its neighbours.
         least = average / 100 if start.groups >= len(self.Y) else 0
         return low + widths / 2, widths / 2 + least
