@@ -1,7 +1,7 @@
 """The long run: the most points moved in some cells, beside their bounds, and how hard records rise with the budget.
 
-It writes records.jsonl and budget.png, and prints the table of docs/search.md. Run it again with more --trials to go
-on, or with --address on a cluster.
+It writes records.jsonl and budget.png to --out, and prints the table of docs/search.md. Run it again with more
+--trials to go on, or with --address on a cluster.
 """
 
 from itertools import accumulate
@@ -13,7 +13,7 @@ import kcsearch
 from kcsearch.bounds import most_moved
 
 HARD = [(1000, 2, 4), (200, 1, 5), (36, 2, 6)]
-EASY = [(31, 1, 2), (12, 2, 2), (40, 2, 3), (200, 2, 3), (40, 2, 4), (200, 3, 4), (200, 10, 5)]
+EASY = [(31, 1, 2), (12, 2, 2), (40, 2, 3), (200, 2, 3), (40, 2, 4), (200, 3, 4), (100, 10, 5)]
 EASY_SHARE = 0.15  # of the trials
 
 

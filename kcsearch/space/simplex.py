@@ -10,7 +10,6 @@ Where 2p sites do not fit a simplex, fewer often do better: only some of the p p
 import numpy as np
 
 from kcsearch.arrays import Floats
-from kcsearch.space.geometries import apportion
 from kcsearch.space.layout import Ask, Layout
 from kcsearch.space.moves.far_points import outward_stretch
 
@@ -44,7 +43,9 @@ class Simplex:
         singles = _directions_of_singles(folded, leans, rng) * np.sqrt(single_cost + 1)
         hosts = (singles @ folded.T).argmax(axis=1)
         stretch = outward_stretch(singles, sites, folded[piece]) / SHRINKING
-        weights = apportion(heavy, 1 / np.bincount(piece)[piece])
+        # Points are dealt to the pieces in turn, so that none is heavier than the first, which may host the singles.
+        turn = np.arange(heavy) % (2 * pieces)
+        weights = np.bincount(np.where(turn < len(piece), turn, turn - pieces))
         return Layout(
             points=np.vstack([sites, singles]),
             weights=np.append(weights, np.ones_like(hosts)),
