@@ -31,9 +31,10 @@ TAUGHT_MOVES = 32
 OPENINGS = (
     {"folds": 0.4, "lean": 0.0},
     {"folds": 0.8, "lean": 1.0},
-    {"folds": 0.4, "lean": 1.0},
     {"folds": 0.8, "lean": 0.0},
+    {"folds": 0.4, "lean": 1.0},
     {"folds": 0.8, "lean": 1.0},
+    {"folds": 0.8, "lean": 0.0},
 )
 
 Families = tuple[str, str]  # a geometry and a transform

@@ -5,6 +5,7 @@ from collections import Counter
 # Optuna keeps to the geometry that succeeds first, so these are owed a share whatever their scores.
 LEAST_SHARES = {
     "sites": 0.25,  # it finds the shapes that no other geometry and no move leads to
+    "simplex": 0.2,  # a few unlucky draws must not end it, since one good draw moves the most points
     "spread": 0.1,  # its cases are the ones that look like data, and they never hold a record against heaps
 }
 LEAST_DEBT = 15_000  # a geometry runs once it is owed this much work, so that the first records do not wait for it
