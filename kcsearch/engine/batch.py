@@ -106,7 +106,9 @@ class Batch:
             return Origin(lift.cell, SITES, self._move_transform(lift.cell, rng), False), LIFT, lift.donor
         cell = self._atlas.choose(rng)
         allows = partial(self._allows_geometry, cell)
-        due = next((name for name in self._shares.due() if name in self._geometries and allows(name)), None)
+        owed = [name for name in self._shares.due() if name in self._geometries and allows(name)]
+        # One proof on spread-out points can outlast all the openings, which set the first records.
+        due = next((name for name in owed if name != SPREAD or not self._sampler.is_opening), None)
         move = self._sampler.choose_move(rng) if self._has_moves and any(self._archive) and not due else FRESH
         if move != FRESH and (self._archive[cell] or MOVES[move].borrows) and self._shares.allows(move):
             return Origin(cell, SITES, self._move_transform(cell, rng), False), move, None

@@ -69,6 +69,11 @@ class Sampler:
         self._told = 0
         self.chosen: dict[str, float] = {}  # the parameters of the running trial
 
+    @property
+    def is_opening(self) -> bool:
+        """Whether some of the batch's set first draws are still to come."""
+        return bool(self._openings)
+
     def choose_move(self, rng: np.random.Generator) -> str:
         """The name of a move, or `FRESH`."""
         if self._openings or rng.random() < FRESH_SHARE:
