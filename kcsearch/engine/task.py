@@ -11,6 +11,7 @@ from kcsearch.engine.batch import Batch, warm_up
 from kcsearch.engine.own_data.batch import AimedBatch, is_aimed
 from kcsearch.engine.plan import Assignment
 from kcsearch.engine.spec import Spec
+from kcsearch.kernels.threads import one_blas_thread
 from kcsearch.trial import BatchResult, Trial
 
 SAVE_SECONDS = 2.0
@@ -47,6 +48,7 @@ def get_ready() -> None:
     warm_up()
 
 
+@one_blas_thread()
 def run_task(
     spec: Spec,
     assignment: Assignment,

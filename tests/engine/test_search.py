@@ -102,7 +102,7 @@ def test_progress_names_the_first_violation_and_commands_that_work(cli):
     result = cli(*FLAGS, "--trials", TRIALS, "--seed", 3, "--name", "it's -x", "--db", "my cases.db")
     assert result.stderr.count("First violation") == 1
     listing = shlex.split(next(line for line in result.stderr.splitlines() if "kcsearch list" in line))
-    assert json.loads(result.stdout)["best"] in cli(*listing[1:]).stdout
+    assert json.loads(result.stdout)["best"] in cli(*listing[listing.index("list") :]).stdout
 
 
 def test_flags_override_a_spec_file(cli, tmp_path):

@@ -14,6 +14,7 @@ from math import inf
 from kcsearch.arrays import Integers, Labels
 from kcsearch.checker.check import ZOOM, Undecided, Wrong
 from kcsearch.deadline import Deadline
+from kcsearch.kernels.threads import one_blas_thread
 from kcsearch.proof.certificates.duals import dual_proof, integer_axes
 from kcsearch.proof.certificates.heaps import heap_proofs
 from kcsearch.proof.certificates.parts import sample_bound
@@ -36,6 +37,7 @@ Attempt = Callable[[Proof, Fraction, float], Proof]  # a trial of a proof of a b
 Maker = Callable[[Problem, float, Deadline], Made]
 
 
+@one_blas_thread()
 def prove_optimum(X: Integers, labels: Labels, deadline: Deadline) -> tuple[Proof, bool] | None:
     """A proof that a partition is optimal.
 
@@ -68,6 +70,7 @@ def prove_optimum(X: Integers, labels: Labels, deadline: Deadline) -> tuple[Proo
     return None
 
 
+@one_blas_thread()
 def prove_bound(X: Integers, found: Optimum, deadline: Deadline) -> tuple[Fraction, Proof | None]:
     """The solver's lower bound with a proof, or else the highest one for which a proof is found in time.
 

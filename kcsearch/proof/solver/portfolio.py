@@ -10,6 +10,7 @@ import numpy as np
 
 from kcsearch.arrays import Labels, Whole
 from kcsearch.errors import RunError
+from kcsearch.kernels.threads import one_blas_thread
 from kcsearch.limits import check_shape
 from kcsearch.proof.solver import branch_and_bound, column_generation, heaps, heuristics, line, two_means
 from kcsearch.proof.solver.problem import Problem, Steps
@@ -78,6 +79,7 @@ class ProofError(RunError):
         return f"internal error: the proof by {method} is wrong, since {evidence}. Please report this input"
 
 
+@one_blas_thread()
 def optimum(
     X: Whole,
     k: int,
