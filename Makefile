@@ -6,8 +6,9 @@ BIN = .venv/bin
 search: install
 	$(BIN)/kcsearch search
 
+# Three processes keep two cores busy, since many tests wait for servers. Idle BLAS and OpenMP threads must not spin.
 test: .venv/dev
-	$(BIN)/pytest -n 2 --dist loadfile
+	OMP_WAIT_POLICY=passive OPENBLAS_THREAD_TIMEOUT=4 $(BIN)/pytest -n 3 --dist loadfile
 
 lint: .venv/dev
 	$(BIN)/ruff check .
