@@ -1,6 +1,9 @@
 PYTHON ?= python3.14
 BIN = .venv/bin
 
+# The tests start hundreds of processes, and without bytecode each would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: search test lint install
 
 search: install
