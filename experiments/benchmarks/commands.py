@@ -61,7 +61,8 @@ def measure(command, keep_output=False):
             with suppress(psutil.Error):
                 peak = max(peak, process.memory_info().rss)
             time.sleep(0.005)
-        if process.returncode not in (0, 1, 3):  # the others are answers: a fault was found, or none
+        answers = (0, 1, 3) if command.startswith("audit") else (0, 3)  # a fault was found, or nothing was decided
+        if process.returncode not in answers:
             sys.exit(f"`{command}` failed")
         output.seek(0)
         return time.perf_counter() - start, peak / 1e6, output.read()

@@ -25,16 +25,16 @@ def picture(case: Case, max_dots: int) -> dict[str, Any]:
     return {"summary": summary, "panels": panels}
 
 
-def packed_exhibits(cases: Iterable[Case], count: int) -> dict[str, dict[str, str]]:
+def packed_exhibits(cases: Iterable[tuple[str, Case]], count: int) -> dict[str, dict[str, str]]:
     """By id, the `picture` of each of `count` cases, and its `points` as CSV while there is room, each packed."""
     exhibits = {}
     room = COORDINATE_BYTES
-    for case in cases:
+    for id, case in cases:
         exhibit = {"picture": _packed(json.dumps(picture(case, DOTS // count)))}
         if 4 * case.before.size < room:  # two sides, and a coordinate seldom packs into less than two bytes
             exhibit["points"] = _packed(_points(case))
             room -= len(exhibit["points"])
-        exhibits[case.id] = exhibit
+        exhibits[id] = exhibit
     return exhibits
 
 

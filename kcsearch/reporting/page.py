@@ -119,9 +119,10 @@ def _name(db: Location) -> str:
     return file.name if file else shown(url)
 
 
-def _load(connection: Connection, ids: list[str]) -> Iterator[Case]:
+def _load(connection: Connection, ids: list[str]) -> Iterator[tuple[str, Case]]:
+    """Each case after its stored id, which is dear to work out again."""
     query = select(tables.cases.c.id, tables.bodies.c.json).join(tables.bodies)
-    return (Case.from_json(json.loads(row["json"])) for row in fetch(connection, query, iter(ids)))
+    return ((row["id"], Case.from_json(json.loads(row["json"]))) for row in fetch(connection, query, iter(ids)))
 
 
 def _census(connection: Connection) -> dict[str, Any]:
@@ -178,8 +179,8 @@ def _gallery(connection: Connection, selection: Selection, count: int) -> list[d
     for row in selection.rows:
         titles.setdefault(row["id"], [f"{row['verdict'].capitalize()}, {row['moved']:,} of {row['n']:,} moved"])
     return [
-        {"id": case.id, "title": " · ".join(titles[case.id]), **picture(case, GALLERY_DOTS // count)}
-        for case in _load(connection, list(titles)[:count])
+        {"id": id, "title": " · ".join(titles[id]), **picture(case, GALLERY_DOTS // count)}
+        for id, case in _load(connection, list(titles)[:count])
     ]
 
 
