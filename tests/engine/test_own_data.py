@@ -16,6 +16,33 @@ from tests import naive
 FOUR = [[0, 0], [-2, -1], [-1, 1], [2, 0]]
 LINE = [-85, -53, -52, -51, -50, -18, 34, 86]
 THIN_LINE = [-599702, -599701, -599700, *range(-25, 1), 400300, 1043211]  # its violation has a strength of 0.00002
+# Heaps, each with its number of points last. A heavy cluster comes first, which a transform can split into four.
+MANY_COMPETITORS = [
+    [-86, -48, 0, 4],
+    [0, 0, 76, 9],
+    [87, 14, -11, 6],
+    [-29, 105, -100, 5],
+    [-61, -33, -21, 6],
+    [5, 3, 97, 2],
+    [74, -30, -15, 5],
+    [20, -146, -52, 6],
+    [0, 81, 431, 1],
+    [423, 34, 76, 1],
+    [-424, -37, 69, 1],
+]
+HIDDEN_COMPETITOR = [  # restarts that move one point at a time miss it
+    [16, 0, 17, -3, 3],
+    [176, -38, -39, 96, 2],
+    [54, 49, 155, -28, 6],
+    [28, 178, -25, 44, 5],
+    [0, -9, 0, -4, 8],
+    [124, 45, -50, -133, 4],
+    [-158, -34, 23, -81, 6],
+    [-45, -86, -143, 24, 5],
+    [-101, 11, 53, 138, 5],
+    [-1067, -1045, 6, 0, 1],
+    [-1067, 14, -1053, 0, 1],
+]
 
 
 @pytest.fixture(autouse=True)
@@ -41,6 +68,14 @@ def test_the_fragile_rows_of_iris():
 @pytest.mark.parametrize(("points", "k", "moved"), [(LINE, 3, 3), (THIN_LINE, 2, 5)])
 def test_the_violations_on_a_line_are_found_again(points, k, moved):
     assert kcsearch.get_case(search(points, k, trials=12).best).moved >= moved
+
+
+@pytest.mark.parametrize(("heaps", "k"), [(MANY_COMPETITORS, 4), (HIDDEN_COMPETITOR, 6)])
+def test_a_rival_wins_over_partitions_that_move_fewer(heaps, k):
+    heaps = np.array(heaps)
+    points = 10_000 * np.repeat(heaps[:, :-1], heaps[:, -1], axis=0)
+    points += np.random.default_rng(0).integers(100, size=points.shape)
+    assert kcsearch.get_case(search(points, k, trials=4).best).moved >= 32
 
 
 def test_the_before_of_a_found_violation_moves_as_many():

@@ -26,9 +26,12 @@ POLISHING = (300.0, 1e3, 1e4, 1e5)  # the penalties that settle a close call
 CLOSE = 0.03  # a reach within this of 1 is such a call
 TOLERANCE = 1e-8  # as a share of Γ's cost, of which one row's margin is very little
 STEPS = 50  # for each penalty
-MOST_CUTS = 4  # times that the optimizer is told of a partition which beats the rival
+# Times that the optimizer is told of a partition which beats the rival. One that splits a cluster into several pieces
+# competes with each partition that makes only some of those splits.
+MOST_CUTS = 16
 FEW_GIVES = (0.0, 1e-3)  # the shares by which clusters shrink to become a Γ-transform, tried in turn
 MANY_GIVES = (1.1 * STRETCH, 3 * STRETCH)
+FEW_HEAPS = 0.8  # as a share of the sites. With more, restarts on the heaps would repeat those on the sites.
 ROOM = 0.25  # as a share of the clusters' radius
 
 
@@ -138,6 +141,8 @@ def with_the_others(sites: Sites, involved: Labels, placed: Floats, effort: Effo
 def assess(sites: Sites, after: Floats, aimed: Labels, effort: Effort) -> Shot:
     """Find the best partition of `after` by restarts, and by descents from Γ and from the rival aimed at."""
     found = [aimed, optima(after, sites.weights, sites.k, effort)[1][0]]
+    if sites.k < sites.heaps.max() + 1 <= FEW_HEAPS * len(after):
+        found.append(_best_of_whole_heaps(sites, after, effort))
     for partition in (aimed, sites.labels):
         centres = means(after, partition, sites.weights)
         found.append(local_optima(after, sites.k, weights=sites.weights, init=centres)[1][0])
@@ -148,6 +153,12 @@ def assess(sites: Sites, after: Floats, aimed: Labels, effort: Effort) -> Shot:
     rival = best if len(moved) else aimed
     drop = 1 - cost(after, sites.weights, rival) / (cost(after, sites.weights, sites.labels) or np.inf)
     return Shot(after, rival, _reach(after, sites.weights, sites.labels, rival), drop, moved)
+
+
+def _best_of_whole_heaps(sites: Sites, after: Floats, effort: Effort) -> Labels:
+    """The best of restarts that move a heap at a time, since that can pay where no single site's move does."""
+    places = means(after, sites.heaps, sites.weights)
+    return optima(places, np.bincount(sites.heaps, sites.weights), sites.k, effort)[1][0][sites.heaps]
 
 
 def _reach(points: Floats, weights: Labels, labels: Labels, rival: Labels) -> float:
