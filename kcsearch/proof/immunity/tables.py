@@ -135,7 +135,7 @@ def _likeliest_move(squares: Floats, labels: Labels) -> Labels:
 def _open_tables(bounds: Floats, sizes: Labels) -> Iterator[Labels | None]:
     """The tables whose columns' bounds do not sum above 0, each once; None for each step of work."""
     k = len(sizes)
-    possible = np.flatnonzero(bounds <= (k - 1) * max(-bounds.min(), 0))
+    possible = np.flatnonzero(bounds <= (k - 1) * -bounds.min(initial=0))
     possible = possible[np.argsort(bounds.flat[possible], kind="stable")]
     values = bounds.flat[possible]
     columns = np.column_stack(np.unravel_index(possible, bounds.shape))
