@@ -16,12 +16,15 @@ from functools import partial
 from itertools import count
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from kcsearch.proof.solver.checkpoint import Checkpoint
 from kcsearch.proof.solver.incumbent import Partition
 from kcsearch.proof.solver.problem import Problem, Steps
 from kcsearch.proof.solver.workers import Workers
 
 MAX_BYTES = 2**28  # of open nodes; a search that needs more is given up
+REUSED_BYTES = 2**24
 
 Expansion = Generator[float, None, list[Any] | None]
 Expand = Callable[[Problem, Any], Expansion]
@@ -63,6 +66,7 @@ def search_tree(problem: Problem, root: Any, expand: Expand) -> Steps:
     bool
         False if `expand` gave up on a node, or the open nodes outgrew the memory.
     """
+    _keep_freed_memory()
     checkpoint = Checkpoint(problem, type(root))
     tickets = count()  # of nodes with equal bounds, the older goes first
     queue = [(node.lower_bound, next(tickets), Entry(node)) for node in checkpoint.load(root)]
@@ -165,8 +169,17 @@ def _receive(entry: Entry, sent_at: Fraction, outcome: Outcome) -> None:
         entry.children = _entries(outcome.children) or []
 
 
+def _keep_freed_memory() -> None:
+    """Frees one large block, after which glibc keeps twice as much for reuse.
+
+    Otherwise it gives each step's temporary arrays back to the system, and half of the time goes on page faults.
+    """
+    np.empty(REUSED_BYTES, np.uint8)
+
+
 def _expand_whole(problem: Problem, node: Any, expand: Expand) -> Outcome:
     """The task of a worker."""
+    _keep_freed_memory()
     works = []
     steps = expand(problem, node)
     while True:
