@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from kcsearch.arrays import Integers, Whole, integers
+from kcsearch.arrays import Integers, Whole
 from kcsearch.case import Case
 from kcsearch.checking.repair import Rounding, repair
 from kcsearch.deadline import NEVER, Deadline, OutOfTime
@@ -73,7 +73,7 @@ def check(
     deadline = Deadline(timeout, progress)
     gains_dimensions = len(old.whole) == len(new.whole) and old.whole.shape[1] < new.whole.shape[1]
     check_sides(new.whole if gains_dimensions else old.whole, new.whole, k)
-    _, scale = common_scale([Points(side.whole[:1], side.scale) for side in (old, new)])
+    scale = common_scale([old, new])
     as_integers = partial(_as_integers, scale=scale, d=new.whole.shape[1])
     names = new.names if gains_dimensions else old.names
     column_names = list(names) if names else None
@@ -126,12 +126,9 @@ class _LateCase(Case):
 
 def _as_integers(points: Points, scale: Fraction, d: int, deadline: Deadline = NEVER) -> Integers:
     """The points as multiples of `scale`, with zeros in the dimensions up to d that they lack."""
-    factor = int(points.scale / scale)
 
     def convert(rows: Whole) -> Integers:
-        X = integers(rows)
-        if factor != 1:
-            X = integers(X.astype(object) * factor)
+        X = Points(rows, points.scale).multiples_of(scale)
         return np.hstack([X, np.zeros((len(X), d - X.shape[1]), X.dtype)])
 
     return deadline.by_rows("making the numbers exact", convert, points.whole)

@@ -167,7 +167,7 @@ def _print_table(rows: Iterable[Iterable[Any]]) -> None:
     """No cell is ever cut short: a narrow terminal wraps the lines."""
     lines = [[cell_text(value) for value in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    click.echo("\n".join("  ".join(map(str.ljust, line, widths, strict=False)).rstrip() for line in lines))
+    click.echo("\n".join("  ".join(map(str.ljust, line, widths, strict=True)).rstrip() for line in lines))
 
 
 def _fail(code: int, message: str) -> None:

@@ -50,6 +50,20 @@ class Points:
         """The coordinates over `scale`, of shape (n, d): int64, or Python ints where that is too narrow."""
         return integers(self.whole) if self.whole.dtype.kind == "f" else self.whole
 
+    def multiples_of(self, scale: Fraction) -> Integers:
+        """The coordinates over a finer scale.
+
+        Parameters
+        ----------
+        scale : Fraction
+            It must divide the points' own, as that of `common_scale` does.
+
+        Returns
+        -------
+        ndarray of shape (n, d)
+        """
+        return _times(self.integers, int(self.scale / scale))
+
     def floats(self) -> Floats:
         """The nearest float64 to each coordinate.
 
@@ -66,8 +80,8 @@ class Points:
             raise InputError("a coordinate is too large for a float") from None
 
 
-def common_scale(parts: Sequence[Points]) -> tuple[list[Integers], Fraction]:
-    """Put several point sets on the coarsest scale that holds them all.
+def common_scale(parts: Sequence[Points]) -> Fraction:
+    """The coarsest scale that holds all of several point sets.
 
     Parameters
     ----------
@@ -75,14 +89,11 @@ def common_scale(parts: Sequence[Points]) -> tuple[list[Integers], Fraction]:
 
     Returns
     -------
-    integers : list of ndarray
-        Of each part, on that scale.
-    scale : Fraction
+    Fraction
     """
     top = math.gcd(*(part.scale.numerator for part in parts))
     bottom = math.lcm(*(part.scale.denominator for part in parts))
-    scale = Fraction(top, bottom)
-    return [_times(part.integers, int(part.scale / scale)) for part in parts], scale
+    return Fraction(top, bottom)
 
 
 def from_floats(X: Floats) -> Points:

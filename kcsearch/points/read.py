@@ -219,9 +219,10 @@ def _from_table(table: Table, columns: Columns, square: bool) -> tuple[Points, l
         kept = coordinates(table.names, numeric)
     mark = table.layout.decimal or doubts.decimal_mark(table, kept)
     blocks = (_from_block(table, block, kept, mark) for block in table.blocks())
-    parts, scale = exact.common_scale([part for part in blocks if part])
+    parts = [part for part in blocks if part]
+    scale = exact.common_scale(parts)
     names = tuple(table.names[j] for j in kept) if table.names else None
-    points = Points(np.concatenate(parts), scale, names)
+    points = Points(np.concatenate([part.multiples_of(scale) for part in parts]), scale, names)
     check_shape(*points.whole.shape)
     if square:
         has_row_names = columns is None and len(kept) == len(points.whole) + 1

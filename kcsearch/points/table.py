@@ -110,7 +110,7 @@ class Table:
         if set(map(len, rows)) == {self.width} and "#" not in block.text and all(row[0].strip() for row in rows):
             return rows, lines
         kept = []
-        for row in map(Row, lines, rows, strict=False):
+        for row in map(Row, lines, rows, strict=True):
             if not self._is_row(row.cells):
                 self.skipped += [row.line] if any(map(str.strip, row.cells)) else []
             elif len(row.cells) == self.width:

@@ -24,7 +24,7 @@ from kcsearch.proof.solver.problem import Problem, Steps
 from kcsearch.proof.solver.workers import Workers
 
 MAX_BYTES = 2**28  # of open nodes; a search that needs more is given up
-REUSED_BYTES = 2**24
+REUSED_BYTES = 2**24  # glibc adapts to freed blocks of up to 32 MB
 
 Expansion = Generator[float, None, list[Any] | None]
 Expand = Callable[[Problem, Any], Expansion]
